@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.16)
+project(assay VERSION 0.1.0 LANGUAGES C)
+
+option(ASSAY_STRICT "Treat warnings as errors" OFF)
+option(ASSAY_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ASSAY_TESTS "Build the unit tests and the programs that tests launch" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 json-c libpcre2-8 nettle)
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+
+set(source_warnings -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+    -Wmissing-prototypes -Wno-missing-field-initializers $<$<BOOL:${ASSAY_STRICT}>:-Werror>)
+
+# Each file of src/cli/commands/ is one command.
+file(GLOB command_files CONFIGURE_DEPENDS src/cli/commands/*.c)
+foreach(file IN LISTS command_files)
+  get_filename_component(name ${file} NAME_WE)
+  string(APPEND command_declarations "extern const struct command command_${name};\n")
+  string(APPEND command_list "&command_${name}, ")
+endforeach()
+configure_file(cmake/all_commands.c.in all_commands.c @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(assay_core STATIC ${sources} ${CMAKE_BINARY_DIR}/all_commands.c)
+target_include_directories(assay_core PUBLIC src)
+target_compile_definitions(assay_core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
+target_compile_options(assay_core PRIVATE ${source_warnings})
+target_link_libraries(assay_core PUBLIC PkgConfig::LIBRARIES PkgConfig::LUA Threads::Threads ${CMAKE_DL_LIBS} m)
+if(ASSAY_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(assay_core PUBLIC ${sanitizers})
+  target_link_options(assay_core PUBLIC ${sanitizers})
+endif()
+
+add_executable(assay src/cli/main.c)
+target_compile_options(assay PRIVATE ${source_warnings})
+target_link_libraries(assay PRIVATE assay_core)
+
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -1,0 +1,108 @@
+/* Trials -> summaries, comparisons and verdicts. Every report reads one analysis, so no two can disagree.
+ * A figure that does not exist is NAN. Cases, variants and metrics are positions in the record's outline. */
+#pragma once
+
+#include "model/record.h"
+
+enum verdict {
+    VERDICT_NONE, /* the metric is not judged */
+    VERDICT_BETTER,
+    VERDICT_WORSE,
+    VERDICT_SAME,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_INVALID,
+    VERDICT_COUNT
+};
+
+/* NULL for VERDICT_NONE. */
+extern const char *const verdict_names[VERDICT_COUNT];
+
+struct sample {
+    double value; /* in the metric's unit */
+    unsigned round;
+};
+
+/* Of every sample of one case, series, metric and variant. Only those with samples exist. */
+struct summary {
+    size_t case_index, variant_index, metric_index;
+    const struct members *keys;      /* the series: one pointer for all its summaries in a case; empty for fields */
+    ARRAY_OF(struct sample) samples; /* in the order they came */
+    unsigned rank;                   /* among the variants, by median, from 1 for the best */
+    double median, mean, min, max, p25, p75, p95, stddev, cv_percent;
+    double tick; /* what the last printed digit is worth; 0 if the values are exact */
+};
+
+/* A system counter that differs along with a comparison. */
+struct cause {
+    const char *field;
+    double variant_median, reference_median;
+    const char *phrase; /* "it waited 48% of its time for a CPU" */
+};
+
+enum gate { GATE_NONE, GATE_PASSED, GATE_OPEN, GATE_FAILED };
+
+struct comparison {
+    const struct summary *variant, *reference;
+    unsigned rounds;      /* pairs; when unpaired, the trials of the smaller side */
+    unsigned lost_rounds; /* to a failure on either side */
+    bool paired;
+    double ratio, low, high, min_ratio, max_ratio, ratio_of_medians, ratio_of_means; /* variant / reference */
+    double difference, difference_low, difference_high; /* variant - reference, when values are zero or negative */
+    enum verdict verdict;
+    enum verdict hint;      /* VERDICT_BETTER or VERDICT_WORSE for "likely better" or "likely worse" */
+    unsigned rounds_needed; /* the fewest that could give a verdict, when there were fewer; otherwise 0 */
+    const char *advice;     /* why it is inconclusive or invalid, and what to do next */
+    bool noisy;
+    enum gate gate;
+    struct texts changed; /* the facts of the evidence that differ */
+    ARRAY_OF(struct cause) causes;
+};
+
+struct geomean {
+    size_t variant_index, reference_index, metric_index, count;
+    double ratio, low, high;
+    struct texts left_out; /* the cases that gave no ratio */
+};
+
+struct metric_total {
+    size_t variant_index, metric_index;
+    double value;
+    struct texts left_out; /* the cases that gave no value, without which totals cannot be compared */
+};
+
+/* How one case and variant fared. */
+struct tally {
+    unsigned timed[STATUS_COUNT];
+    unsigned failures;                 /* of any kind but superseded */
+    const struct trial *first_failure; /* the first that fails the run, else the first tolerated one, else NULL */
+    const struct trial *evidence;
+    struct members shown; /* each name of `show` -> its distinct values, as one text */
+};
+
+struct case_analysis {
+    struct tally *tallies; /* one for each variant */
+    const char *invalid;   /* why a `same` check failed, or NULL */
+    /* Slices of the whole arrays below. */
+    ARRAY_OF(struct summary) summaries;
+    ARRAY_OF(struct comparison) comparisons;
+};
+
+struct analysis {
+    const struct record *record;
+    struct case_analysis *cases;
+    ARRAY_OF(struct summary) summaries;      /* by case, series (as first seen), metric, variant */
+    ARRAY_OF(struct comparison) comparisons; /* in the same order, then by reference */
+    ARRAY_OF(struct geomean) geomeans;
+    ARRAY_OF(struct metric_total) totals;
+    struct texts key_names; /* of every series */
+    struct texts warnings;  /* the record's, then those found here; each names its remedy */
+    struct texts notes;     /* on conditions and method: "not interleaved", a second look */
+
+    bool failed;              /* a trial, check or hook failed in a way that is not tolerated: exit status 1 */
+    bool gate_failed;         /* exit status 3 */
+    const char *gate_problem; /* why the gate could never have fired, or NULL: exit status 1 */
+    const char *gate_text;    /* what the gate found, in a sentence; NULL without a gate */
+};
+
+/* The result lives in arena, and points into record. */
+const struct analysis *analyse(const struct record *record, struct arena *arena);

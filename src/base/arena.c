@@ -1,0 +1,157 @@
+#include "base/arena.h"
+
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SEPARATE_ALLOCATIONS 1
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) && !defined(SEPARATE_ALLOCATIONS)
+#define SEPARATE_ALLOCATIONS 1
+#endif
+#ifndef SEPARATE_ALLOCATIONS
+/* AddressSanitizer sees an overrun only at the edge of a malloc, so it gets one for each allocation. */
+#define SEPARATE_ALLOCATIONS 0
+#endif
+
+enum { FIRST_BLOCK = 4000, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 8 };
+
+struct arena_block {
+    struct arena_block *next;
+    size_t size, used;
+    alignas(ALIGNMENT) char bytes[];
+};
+
+struct arena_cleanup {
+    struct arena_cleanup *next;
+    void (*function)(void *);
+    void *object;
+};
+
+static void run_cleanups(struct arena *arena)
+{
+    for (struct arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->function(cleanup->object);
+    arena->cleanups = NULL;
+}
+
+static void free_blocks(struct arena_block *block)
+{
+    while (block) {
+        struct arena_block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
+
+void arena_release(struct arena *arena)
+{
+    run_cleanups(arena);
+    free_blocks(arena->blocks);
+    arena->blocks = NULL;
+}
+
+void arena_reset(struct arena *arena)
+{
+    if (SEPARATE_ALLOCATIONS || !arena->blocks || arena->blocks->size > LARGEST_BLOCK) {
+        arena_release(arena);
+        return;
+    }
+    run_cleanups(arena);
+    free_blocks(arena->blocks->next);
+    arena->blocks->next = NULL;
+    arena->blocks->used = 0;
+}
+
+static struct arena_block *add_block(struct arena *arena, size_t needed)
+{
+    size_t size = arena->blocks ? arena->blocks->size * 2 : FIRST_BLOCK;
+    size = size < LARGEST_BLOCK ? size : LARGEST_BLOCK;
+    bool own_block = SEPARATE_ALLOCATIONS || needed > size;
+    size = own_block ? needed : size;
+
+    size_t total;
+    if (__builtin_add_overflow(size, sizeof(struct arena_block), &total))
+        total = (size_t)-1 / 2;
+    struct arena_block *block = memory_resize(NULL, total, 1);
+    /* A large allocation goes behind the current block, whose free space stays in use. */
+    struct arena_block **place = own_block && arena->blocks ? &arena->blocks->next : &arena->blocks;
+    *block = (struct arena_block){.next = *place, .size = size};
+    *place = block;
+    return block;
+}
+
+__attribute__((returns_nonnull)) static void *take(struct arena *arena, size_t bytes)
+{
+    struct arena_block *block = arena->blocks;
+    size_t start = block ? (block->used + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : 0;
+    if (!block || start > block->size || bytes > block->size - start) {
+        block = add_block(arena, bytes);
+        start = 0;
+    }
+    block->used = start + bytes;
+    return block->bytes + start;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = memory_size_of(count, size);
+    return memset(take(arena, bytes), 0, bytes);
+}
+
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
+{
+    size_t bytes = memory_size_of(count, size);
+    void *copy = take(arena, bytes);
+    return bytes ? memcpy(copy, items, bytes) : copy;
+}
+
+char *arena_str(struct arena *arena, struct str s)
+{
+    char *copy = take(arena, s.len + 1);
+    if (s.data)
+        memcpy(copy, s.data, s.len);
+    copy[s.len] = '\0';
+    return copy;
+}
+
+char *arena_text(struct arena *arena, const char *text)
+{
+    return text ? arena_str(arena, str_of(text)) : NULL;
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    char usual[256];
+    va_list again;
+    va_copy(again, arguments);
+    int written = vsnprintf(usual, sizeof usual, format, again);
+    va_end(again);
+    size_t len = written > 0 ? (size_t)written : 0;
+    if (len < sizeof usual)
+        return arena_str(arena, (struct str){usual, len});
+    char *text = take(arena, len + 1);
+    vsnprintf(text, len + 1, format, arguments);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_on_release(struct arena *arena, void (*cleanup)(void *), void *object)
+{
+    struct arena_cleanup *entry = ARENA_NEW(arena, struct arena_cleanup);
+    *entry = (struct arena_cleanup){arena->cleanups, cleanup, object};
+    arena->cleanups = entry;
+}

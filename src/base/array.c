@@ -1,0 +1,64 @@
+#include "base/array.h"
+
+#include "base/buffer.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 4 };
+
+void *array_make_room(struct arena *arena, void *items, size_t count, size_t size)
+{
+    if (!items || count == 0)
+        return arena_alloc(arena, FIRST_CAPACITY, size);
+    bool full = count >= FIRST_CAPACITY && (count & (count - 1)) == 0;
+    return full ? memcpy(arena_alloc(arena, count * 2, size), items, count * size) : items;
+}
+
+size_t texts_find(const struct texts *texts, const char *text)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (text_equal(texts->items[i], text))
+            return i;
+    return NO_INDEX;
+}
+
+bool texts_contain(const struct texts *texts, const char *text)
+{
+    return texts_find(texts, text) != NO_INDEX;
+}
+
+void texts_add_once(struct arena *arena, struct texts *texts, const char *text)
+{
+    if (!texts_contain(texts, text))
+        ARRAY_ADD(arena, texts, text);
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort(struct texts *texts)
+{
+    if (texts->count)
+        qsort(texts->items, texts->count, sizeof *texts->items, by_bytes);
+}
+
+char *texts_join(struct arena *arena, const struct texts *texts, const char *separator)
+{
+    AUTO_BUFFER joined = {0};
+    for (size_t i = 0; i < texts->count; i++) {
+        buffer_add(&joined, i ? separator : "");
+        buffer_add(&joined, texts->items[i]);
+    }
+    return buffer_keep(&joined, arena);
+}
+
+struct texts texts_split(struct arena *arena, const char *text, char separator)
+{
+    struct texts pieces = {0};
+    struct str rest = str_of(*text ? text : NULL), piece;
+    while (str_next_piece(&rest, separator, &piece))
+        ARRAY_ADD(arena, &pieces, arena_str(arena, piece));
+    return pieces;
+}

@@ -1,0 +1,29 @@
+/* Growing text on the heap, always followed by a NUL. A zeroed buffer is empty. */
+#pragma once
+
+#include "base/arena.h"
+
+struct buffer {
+    char *data;
+    size_t len, capacity;
+};
+
+void buffer_release(struct buffer *buffer);
+#define AUTO_BUFFER CLEANUP(buffer_release) struct buffer
+
+/* Makes room for extra more bytes, and gives the place for them. Follow with buffer_set_len. */
+__attribute__((returns_nonnull)) char *buffer_reserve(struct buffer *buffer, size_t extra);
+void buffer_set_len(struct buffer *buffer, size_t len);
+
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_add_str(struct buffer *buffer, struct str s);
+void buffer_add_char(struct buffer *buffer, char c);
+void buffer_add_repeated(struct buffer *buffer, char c, size_t count);
+PRINTF_LIKE(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+PRINTF_LIKE(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
+
+/* Views, good until the buffer changes. Never NULL. */
+const char *buffer_text(const struct buffer *buffer);
+struct str buffer_str(const struct buffer *buffer);
+/* A copy of the text. */
+char *buffer_keep(const struct buffer *buffer, struct arena *arena);

@@ -1,0 +1,105 @@
+#include "base/error.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define FORMAT_INTO(buffer, format)                                                                                    \
+    do {                                                                                                               \
+        va_list arguments;                                                                                             \
+        va_start(arguments, format);                                                                                   \
+        buffer_vprintf(buffer, format, arguments);                                                                     \
+        va_end(arguments);                                                                                             \
+    } while (0)
+
+static void free_texts(struct error *err)
+{
+    free(err->message);
+    free(err->hint);
+    free(err->file);
+    free(err->line_text);
+}
+
+void error_release(struct error *err)
+{
+    free_texts(err);
+    for (struct error *more = err->next, *next; more; more = next) {
+        next = more->next;
+        free_texts(more);
+        free(more);
+    }
+    *err = (struct error){0};
+}
+
+void error_set(struct error *err, const char *format, ...)
+{
+    struct buffer message = {0};
+    FORMAT_INTO(&message, format);
+    error_release(err);
+    err->message = message.data;
+}
+
+void error_set_errno(struct error *err, const char *format, ...)
+{
+    int errnum = errno;
+    struct buffer message = {0};
+    FORMAT_INTO(&message, format);
+    buffer_printf(&message, ": %s", strerror(errnum));
+    error_release(err);
+    err->message = message.data;
+    err->errnum = errnum;
+}
+
+void error_set_hint(struct error *err, const char *format, ...)
+{
+    struct buffer hint = {0};
+    FORMAT_INTO(&hint, format);
+    free(err->hint);
+    err->hint = hint.data;
+}
+
+void error_add_context(struct error *err, const char *format, ...)
+{
+    struct buffer message = {0};
+    FORMAT_INTO(&message, format);
+    buffer_add(&message, ": ");
+    buffer_add(&message, err->message);
+    free(err->message);
+    err->message = message.data;
+}
+
+void error_locate(struct error *err, struct position position)
+{
+    if (err->file || !position.file)
+        return;
+    struct buffer line_text = {0};
+    buffer_add_str(&line_text, position.line_text);
+    err->file = memory_copy_text(position.file);
+    err->line_text = line_text.data;
+    err->line = position.line;
+    err->column = position.column;
+}
+
+static bool same_error(const struct error *a, const struct error *b)
+{
+    return a->line == b->line && a->column == b->column && text_equal(a->message, b->message);
+}
+
+void error_collect(struct error *list, struct error *more)
+{
+    if (!error_is_set(more))
+        return;
+    struct error *last = list;
+    while (last->next && !same_error(last, more))
+        last = last->next;
+    if (same_error(last, more)) {
+        error_release(more);
+        return;
+    }
+    if (error_is_set(last))
+        last = last->next = memory_new(1, sizeof *last);
+    *last = *more;
+    *more = (struct error){0};
+}

@@ -1,0 +1,206 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK = 64 * 1024, SMALL_FILE = 4 << 20, TAIL_BYTES = 4096 };
+
+void file_close_at(const int *fd)
+{
+    int errnum = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = errnum;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static ssize_t read_chunk(int fd, struct buffer *contents)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(contents, CHUNK), CHUNK));
+    buffer_set_len(contents, contents->len + (got > 0 ? (size_t)got : 0));
+    return got;
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot read %s", path);
+    size_t start = contents->len;
+    ssize_t got;
+    while ((got = read_chunk(fd, contents)) > 0)
+        if (contents->len - start > limit)
+            return FAIL(err, "%s is larger than the limit of %zu bytes", path, limit);
+    return got == 0 || FAIL_ERRNO(err, "cannot read %s", path);
+}
+
+char *file_read_small(struct arena *arena, const char *path)
+{
+    AUTO_BUFFER contents = {0};
+    AUTO_ERROR ignored = {0};
+    return file_read(path, SMALL_FILE, &contents, &ignored) ? arena_str(arena, str_trim(buffer_str(&contents))) : NULL;
+}
+
+char *file_read_tail(struct arena *arena, const char *path, unsigned lines)
+{
+    char bytes[TAIL_BYTES];
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    ssize_t got = size > 0 ? pread(fd, bytes, sizeof bytes, size > TAIL_BYTES ? size - TAIL_BYTES : 0) : 0;
+    size_t end = got > 0 ? (size_t)got : 0;
+    while (end > 0 && is_blank(bytes[end - 1]))
+        end--;
+    size_t start = end;
+    for (; start > 0 && (bytes[start - 1] != '\n' || --lines > 0); start--)
+        if (!bytes[start - 1])
+            bytes[start - 1] = ' ';
+    return arena_str(arena, (struct str){bytes + start, end - start});
+}
+
+bool file_write_all(int fd, struct str bytes)
+{
+    while (bytes.len) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data, bytes.len));
+        if (written < 0)
+            return false;
+        bytes = str_skip(bytes, (size_t)written);
+    }
+    return true;
+}
+
+bool file_copy(const char *from, const char *to, struct error *err)
+{
+    AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return FAIL_ERRNO(err, "cannot read %s", from);
+    AUTO_CLOSE int target = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (target < 0)
+        return FAIL_ERRNO(err, "cannot write %s", to);
+    AUTO_BUFFER chunk = {0};
+    ssize_t got;
+    for (; (got = read_chunk(source, &chunk)) > 0; buffer_set_len(&chunk, 0))
+        if (!file_write_all(target, buffer_str(&chunk)))
+            return FAIL_ERRNO(err, "cannot write %s", to);
+    return got == 0 || FAIL_ERRNO(err, "cannot read %s", from);
+}
+
+/* False leaves the cause in errno. */
+static bool write_through(const char *path, bool sync, void (*fill)(FILE *, const void *), const void *context)
+{
+    FILE *out = fopen(path, "we");
+    if (!out)
+        return false;
+    AUTO_FREE char *space = memory_resize(NULL, CHUNK, 1);
+    setvbuf(out, space, _IOFBF, CHUNK);
+    fill(out, context);
+    bool written = fflush(out) == 0 && !ferror(out) && (!sync || fdatasync(fileno(out)) == 0 || errno == EINVAL);
+    int errnum = errno;
+    if (fclose(out) != 0)
+        return false;
+    errno = errnum;
+    return written;
+}
+
+bool file_replace(const char *path, void (*fill)(FILE *out, const void *context), const void *context,
+                  struct error *err)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && (!S_ISREG(status.st_mode) || str_starts_with(str_of(path), "/dev/std")))
+        return write_through(path, false, fill, context) || FAIL_ERRNO(err, "cannot write %s", path);
+
+    AUTO_ARENA arena = {0};
+    AUTO_FREE char *resolved = exists ? realpath(path, NULL) : NULL;
+    const char *target = resolved ? resolved : path;
+    const char *draft = arena_printf(&arena, "%s/.%s.draft-%d", path_parent(&arena, target),
+                                     path_safe_name(&arena, path_name(target)), (int)getpid());
+    if (write_through(draft, true, fill, context) && rename(draft, target) == 0)
+        return true;
+    error_set_errno(err, "cannot write %s", path);
+    unlink(draft);
+    return false;
+}
+
+static void fill_with_str(FILE *out, const void *context)
+{
+    const struct str *contents = context;
+    if (contents->len)
+        fwrite(contents->data, 1, contents->len, out);
+}
+
+bool file_replace_with(const char *path, struct str contents, struct error *err)
+{
+    return file_replace(path, fill_with_str, &contents, err);
+}
+
+static bool create_one_folder(const char *path)
+{
+    if (mkdir(path, 0777) == 0)
+        return true;
+    int errnum = errno;
+    bool there = errnum != ENOENT && file_is_folder(path);
+    errno = errnum;
+    return there;
+}
+
+bool folder_create(const char *path, struct error *err)
+{
+    if (create_one_folder(path))
+        return true;
+    AUTO_ARENA arena = {0};
+    const char *parent = errno == ENOENT ? path_parent(&arena, path) : path;
+    if (text_equal(parent, path))
+        return FAIL_ERRNO(err, "cannot create the folder %s", path);
+    return folder_create(parent, err) &&
+           (create_one_folder(path) || FAIL_ERRNO(err, "cannot create the folder %s", path));
+}
+
+bool folder_list(const char *path, struct arena *arena, struct texts *names, struct error *err)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return FAIL_ERRNO(err, "cannot read the folder %s", path);
+    *names = (struct texts){0};
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            ARRAY_ADD(arena, names, arena_text(arena, entry->d_name));
+    closedir(folder);
+    texts_sort(names);
+    return true;
+}
+
+bool folder_remove(const char *path, struct error *err)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
+    if (S_ISDIR(status.st_mode)) {
+        AUTO_ARENA arena = {0};
+        struct texts names;
+        if ((status.st_mode & S_IRWXU) != S_IRWXU)
+            chmod(path, S_IRWXU);
+        if (!folder_list(path, &arena, &names, err))
+            return false;
+        FOR_EACH (name, &names)
+            if (!folder_remove(path_join(&arena, path, *name), err))
+                return false;
+    }
+    return remove(path) == 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
+}

@@ -1,0 +1,35 @@
+/* Writes strict JSON piece by piece, so that a large document is never held whole.
+ *
+ *     struct json_writer json = {.out = &buffer};
+ *     json_open_object(&json, NULL);
+ *     json_put_number(&json, "wall", 0.21);
+ *     json_close_object(&json);
+ *
+ * Each call takes the member's name, which is NULL inside an array and at the top.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+
+struct json_writer {
+    struct buffer *out;    /* the caller may drain it at any time */
+    unsigned spread_depth; /* items nested this deep or less get a line each */
+    unsigned depth;
+    bool needs_comma;
+};
+
+void json_open_object(struct json_writer *json, const char *name);
+void json_close_object(struct json_writer *json);
+void json_open_array(struct json_writer *json, const char *name);
+void json_close_array(struct json_writer *json);
+
+void json_put_null(struct json_writer *json, const char *name);
+void json_put_bool(struct json_writer *json, const char *name, bool value);
+/* What is not finite is null. */
+void json_put_number(struct json_writer *json, const char *name, double value);
+/* NULL is null. Bytes that are not UTF-8 become U+FFFD. */
+void json_put_text(struct json_writer *json, const char *name, const char *value);
+void json_put_texts(struct json_writer *json, const char *name, const struct texts *values);
+/* value must be JSON already. */
+void json_put_raw(struct json_writer *json, const char *name, struct str value);

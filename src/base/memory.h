@@ -1,0 +1,15 @@
+/* Heap memory. Running out of it ends the program, so no caller checks for NULL. */
+#pragma once
+
+#include "base/attributes.h"
+
+#include <stddef.h>
+
+/* Zeroed memory for count items. */
+__attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t size);
+__attribute__((returns_nonnull)) char *memory_copy_text(const char *text);
+size_t memory_size_of(size_t count, size_t size);
+
+void memory_free_at(void *pointer_to_pointer);
+#define AUTO_FREE CLEANUP(memory_free_at)

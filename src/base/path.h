@@ -1,0 +1,16 @@
+/* File names as text. Nothing here touches the disk, except path_current. */
+#pragma once
+
+#include "base/arena.h"
+
+/* path itself, if it is absolute or folder is NULL. */
+char *path_join(struct arena *arena, const char *folder, const char *path);
+char *path_parent(struct arena *arena, const char *path);
+const char *path_name(const char *path);
+/* The name without its last extension. */
+char *path_stem(struct arena *arena, const char *path);
+/* The working folder, or "." if it is gone. */
+char *path_current(struct arena *arena);
+
+/* A harmless, short file name for any text. Different texts get different names. */
+char *path_safe_name(struct arena *arena, const char *text);

@@ -1,0 +1,86 @@
+#include "base/str.h"
+
+struct str str_slice(struct str s, size_t from, size_t to)
+{
+    to = to < s.len ? to : s.len;
+    from = from < to ? from : to;
+    return (struct str){s.data ? s.data + from : NULL, to - from};
+}
+
+struct str str_skip(struct str s, size_t count)
+{
+    return str_slice(s, count, s.len);
+}
+
+struct str str_trim(struct str s)
+{
+    size_t from = 0, to = s.len;
+    while (from < to && is_blank(s.data[from]))
+        from++;
+    while (to > from && is_blank(s.data[to - 1]))
+        to--;
+    return str_slice(s, from, to);
+}
+
+bool str_equal(struct str a, struct str b)
+{
+    return a.len == b.len && (!a.data || !b.data || memcmp(a.data, b.data, a.len) == 0);
+}
+
+bool str_is(struct str s, const char *text)
+{
+    return str_equal(s, str_of(text));
+}
+
+bool str_starts_with(struct str s, const char *prefix)
+{
+    return str_is(str_slice(s, 0, strlen(prefix)), prefix);
+}
+
+bool str_ends_with(struct str s, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    return len <= s.len && str_is(str_skip(s, s.len - len), suffix);
+}
+
+size_t str_find(struct str s, const char *needle)
+{
+    const char *found = s.data ? memmem(s.data, s.len, needle, strlen(needle)) : NULL;
+    return found ? (size_t)(found - s.data) : STR_NOT_FOUND;
+}
+
+bool str_contains(struct str s, const char *needle)
+{
+    return str_find(s, needle) != STR_NOT_FOUND;
+}
+
+bool str_take_prefix(struct str *s, const char *prefix)
+{
+    if (!str_starts_with(*s, prefix))
+        return false;
+    *s = str_skip(*s, strlen(prefix));
+    return true;
+}
+
+bool str_next_piece(struct str *rest, char separator, struct str *piece)
+{
+    if (!rest->data)
+        return false;
+    const char *end = memchr(rest->data, separator, rest->len);
+    *piece = (struct str){rest->data, end ? (size_t)(end - rest->data) : rest->len};
+    *rest = end ? str_skip(*rest, piece->len + 1) : (struct str){0};
+    return true;
+}
+
+bool str_next_word(struct str *rest, struct str *word)
+{
+    size_t from = 0;
+    while (from < rest->len && is_blank(rest->data[from]))
+        from++;
+    size_t to = from;
+    while (to < rest->len && !is_blank(rest->data[to]))
+        to++;
+    *word = str_slice(*rest, from, to);
+    *rest = str_skip(*rest, to);
+    return word->len > 0;
+}

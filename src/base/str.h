@@ -1,0 +1,67 @@
+/* A borrowed run of bytes, which need not end in NUL, and comparisons of C strings. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+struct str {
+    const char *data;
+    size_t len;
+};
+
+/* For printf: "%.*s", STR_ARG(s) */
+#define STR_ARG(s) (int)(s).len, (s).data ? (s).data : ""
+
+static inline struct str str_of(const char *text)
+{
+    return (struct str){text, text ? strlen(text) : 0};
+}
+
+/* Bytes from..to, cut to what there is. */
+struct str str_slice(struct str s, size_t from, size_t to);
+struct str str_skip(struct str s, size_t count);
+struct str str_trim(struct str s);
+
+bool str_equal(struct str a, struct str b);
+bool str_is(struct str s, const char *text);
+bool str_starts_with(struct str s, const char *prefix);
+bool str_ends_with(struct str s, const char *suffix);
+
+/* The offset of needle, or STR_NOT_FOUND. */
+#define STR_NOT_FOUND ((size_t)-1)
+size_t str_find(struct str s, const char *needle);
+bool str_contains(struct str s, const char *needle);
+
+/* Removes prefix from *s, if it is there. */
+bool str_take_prefix(struct str *s, const char *prefix);
+/* Takes the next piece off *rest. "a,,b," has four pieces; a NULL str has none. */
+bool str_next_piece(struct str *rest, char separator, struct str *piece);
+/* Takes the next run of non-blanks off *rest. */
+bool str_next_word(struct str *rest, struct str *word);
+
+/* NULL equals only NULL. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline bool is_word_char(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}

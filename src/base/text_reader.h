@@ -1,0 +1,25 @@
+/* Reads a text file as people really save it, and gives clean UTF-8 with \n line ends: a BOM, UTF-16, Windows-1252,
+ * CR, colour codes and NUL bytes are dealt with here and nowhere else. Memory does not grow with the file. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct text_reader;
+
+/* "-" is stdin. The reader lives in arena, which closes it. */
+MUST_CHECK bool text_reader_open(const char *path, struct arena *arena, struct text_reader **reader, struct error *err);
+
+/* The next line, without its end; good until the next call. False at the end of the file or on an error:
+ * text_reader_finish tells which. */
+bool text_reader_line(struct text_reader *reader, struct str *line);
+/* Likewise for many whole lines at once, with their ends. */
+bool text_reader_block(struct text_reader *reader, struct str *block);
+/* Of the line that text_reader_line gave last, from 1. */
+size_t text_reader_line_number(const struct text_reader *reader);
+/* Whether that line had an end. The last line of a cut-off file has none. */
+bool text_reader_line_is_whole(const struct text_reader *reader);
+MUST_CHECK bool text_reader_finish(struct text_reader *reader, struct error *err);
+
+/* Appends a whole file, cleaned in the same way. One of more than limit bytes is an error. */
+MUST_CHECK bool text_read_file(const char *path, size_t limit, struct buffer *text, struct error *err);

@@ -1,0 +1,170 @@
+#include "base/units.h"
+
+#include <math.h>
+
+struct named_unit {
+    const char *names;
+    struct unit unit;
+};
+
+static const struct named_unit simple_units[] = {
+    {"ps", {DIMENSION_TIME, 1, 1e12}},
+    {"ns nsec nsecs nanosecond nanoseconds", {DIMENSION_TIME, 1, 1e9}},
+    {"us µs μs usec usecs microsecond microseconds", {DIMENSION_TIME, 1, 1e6}},
+    {"ms msec msecs millisecond milliseconds", {DIMENSION_TIME, 1, 1e3}},
+    {"s sec secs second seconds", {DIMENSION_TIME, 1, 1}},
+    {"m min mins minute minutes", {DIMENSION_TIME, 60, 1}},
+    {"h hr hour hours", {DIMENSION_TIME, 3600, 1}},
+    {"d day days", {DIMENSION_TIME, 86400, 1}},
+    {"B byte bytes Bytes", {DIMENSION_SIZE, 1, 1}},
+    {"kB KB", {DIMENSION_SIZE, 1e3, 1}},
+    {"MB", {DIMENSION_SIZE, 1e6, 1}},
+    {"GB", {DIMENSION_SIZE, 1e9, 1}},
+    {"TB", {DIMENSION_SIZE, 1e12, 1}},
+    {"KiB kiB", {DIMENSION_SIZE, 0x1p10, 1}},
+    {"MiB", {DIMENSION_SIZE, 0x1p20, 1}},
+    {"GiB", {DIMENSION_SIZE, 0x1p30, 1}},
+    {"TiB", {DIMENSION_SIZE, 0x1p40, 1}},
+    {"bit bits", {DIMENSION_SIZE, 1, 8}},
+    {"kbit Kbit kbits Kbits", {DIMENSION_SIZE, 1e3, 8}},
+    {"Mbit Mbits", {DIMENSION_SIZE, 1e6, 8}},
+    {"Gbit Gbits", {DIMENSION_SIZE, 1e9, 8}},
+    {"bps", {DIMENSION_BANDWIDTH, 1, 8}},
+    {"kbps Kbps", {DIMENSION_BANDWIDTH, 1e3, 8}},
+    {"Mbps", {DIMENSION_BANDWIDTH, 1e6, 8}},
+    {"Gbps", {DIMENSION_BANDWIDTH, 1e9, 8}},
+    {"Hz", {DIMENSION_RATE, 1, 1}},
+    {"kHz", {DIMENSION_RATE, 1e3, 1}},
+    {"MHz", {DIMENSION_RATE, 1e6, 1}},
+    {"GHz", {DIMENSION_RATE, 1e9, 1}},
+    {"uJ µJ", {DIMENSION_ENERGY, 1, 1e6}},
+    {"mJ", {DIMENSION_ENERGY, 1, 1e3}},
+    {"J", {DIMENSION_ENERGY, 1, 1}},
+    {"kJ", {DIMENSION_ENERGY, 1e3, 1}},
+    {"%", {DIMENSION_PERCENT, 1, 1}},
+};
+
+/* What may stand before "/s" in a rate. */
+static const struct named_unit counts[] = {
+    {"1 op ops it items req requests", {DIMENSION_RATE, 1, 1}},
+    {"k K kops Kops", {DIMENSION_RATE, 1e3, 1}},
+    {"M Mops", {DIMENSION_RATE, 1e6, 1}},
+    {"G Gops", {DIMENSION_RATE, 1e9, 1}},
+};
+
+static const struct unit no_unit = {DIMENSION_NONE, 1, 1};
+
+static struct unit find_among(const struct named_unit *units, size_t count, struct str name)
+{
+    for (size_t i = 0; i < count; i++)
+        for (struct str rest = str_of(units[i].names), word; str_next_word(&rest, &word);)
+            if (str_equal(word, name))
+                return units[i].unit;
+    return no_unit;
+}
+
+static struct unit find_simple(struct str name)
+{
+    return find_among(simple_units, COUNT_OF(simple_units), name);
+}
+
+struct unit unit_find(struct str name)
+{
+    size_t slash = str_find(name, "/");
+    if (slash == STR_NOT_FOUND)
+        return find_simple(name);
+    struct str above = str_slice(name, 0, slash), below = str_skip(name, slash + 1);
+    struct unit amount = find_simple(above), period = find_simple(below);
+    if (str_is(below, "op") || str_is(below, "iter"))
+        return amount;
+    if (amount.dimension == DIMENSION_SIZE)
+        amount.dimension = DIMENSION_BANDWIDTH;
+    else
+        amount = find_among(counts, COUNT_OF(counts), above.len ? above : str_of("1"));
+    if (amount.dimension == DIMENSION_NONE || period.dimension != DIMENSION_TIME)
+        return no_unit;
+    return (struct unit){amount.dimension, amount.times * period.per, amount.per * period.times};
+}
+
+bool unit_convert(double amount, struct unit from, struct unit to, double *converted)
+{
+    if (from.dimension == DIMENSION_NONE || from.dimension != to.dimension)
+        return false;
+    double times = from.times * to.per, per = from.per * to.times;
+    *converted = times >= per ? amount * (times / per) : amount / (per / times);
+    return true;
+}
+
+/* Takes a number that is not negative, and its unit, off the front of *text. */
+static bool take_amount(struct str *text, enum dimension dimension, bool may_be_bare, double *amount)
+{
+    struct spelled_number number;
+    size_t len = number_scan(*text, &number), unit_len = 0;
+    if (!len || number.value < 0)
+        return false;
+    struct str rest = str_trim(str_skip(*text, len));
+    while (unit_len < rest.len && !is_digit(rest.data[unit_len]) && !is_blank(rest.data[unit_len]))
+        unit_len++;
+    *text = str_trim(str_skip(rest, unit_len));
+    *amount = number.value;
+    if (!unit_len)
+        return may_be_bare && !text->len;
+    return unit_convert(number.value, unit_find(str_slice(rest, 0, unit_len)), (struct unit){dimension, 1, 1}, amount);
+}
+
+bool duration_parse(const char *text, double *seconds, struct error *err)
+{
+    struct str rest = str_trim(str_of(text));
+    *seconds = 0;
+    for (bool first = true; first || rest.len; first = false) {
+        double part;
+        if (!take_amount(&rest, DIMENSION_TIME, first, &part) || !isfinite(*seconds + part)) {
+            error_set(err, "'%s' is not a duration", text);
+            return FAIL_HINT(err, "write it like 500ms, 2s, 10m or 1h");
+        }
+        *seconds += part;
+    }
+    return true;
+}
+
+bool size_parse(const char *text, uint64_t *bytes, struct error *err)
+{
+    struct str rest = str_trim(str_of(text));
+    double amount;
+    if (!take_amount(&rest, DIMENSION_SIZE, true, &amount) || rest.len || amount >= 0x1p63) {
+        error_set(err, "'%s' is not a size", text);
+        return FAIL_HINT(err, "write it like 4096, 64KiB or 2GB");
+    }
+    *bytes = (uint64_t)llround(amount);
+    return true;
+}
+
+bool percent_parse(const char *text, double *fraction, struct error *err)
+{
+    struct str rest = str_trim(str_of(text));
+    double percent;
+    if (!take_amount(&rest, DIMENSION_PERCENT, true, &percent) || rest.len) {
+        error_set(err, "'%s' is not a percentage", text);
+        return FAIL_HINT(err, "write it like 2%% or 0.5%%");
+    }
+    *fraction = percent / 100;
+    return true;
+}
+
+char *duration_text(struct arena *arena, double seconds)
+{
+    if (seconds > 0 && seconds < 0.9995)
+        return arena_printf(arena, "%.3gms", seconds * 1e3);
+    if (seconds < 120)
+        return arena_printf(arena, "%.3gs", seconds);
+    return seconds < 7200 ? arena_printf(arena, "%.3gm", seconds / 60) : arena_printf(arena, "%.4gh", seconds / 3600);
+}
+
+char *size_text(struct arena *arena, double bytes)
+{
+    static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t step = 0;
+    for (; bytes >= 1024 && step + 1 < COUNT_OF(names); step++)
+        bytes /= 1024;
+    return arena_printf(arena, "%.4g %s", bytes, names[step]);
+}

@@ -1,0 +1,82 @@
+/* A command is one file, commands/NAME.c, that defines `const struct command command_NAME`; the build finds it.
+ * Its option rows drive parsing and help. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum exit_status { EXIT_WELL = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_REGRESSION = 3, EXIT_SIGNAL_BASE = 128 };
+
+enum option_trait {
+    OPTION_REPEATS = 1,        /* otherwise, giving it twice is an error */
+    OPTION_VALUE_OPTIONAL = 2, /* its value comes only after "=", or where takes_next says so */
+    OPTION_HIDDEN = 4,
+};
+
+/* A zeroed row ends a table. */
+struct option_row {
+    const char *name;   /* without the dashes. NULL: this row stands for all the rows of more */
+    char letter;        /* or 0 */
+    const char *values; /* "DIR", or "VAR MIN MAX" for three; NULL for a plain flag */
+    const char *help;
+    unsigned traits;
+    const char *choices; /* parted by blanks: any other value is refused */
+    bool (*takes_next)(const char *word);
+    const struct option_row *more;
+};
+
+struct given_option {
+    const struct option_row *row;
+    struct texts values;
+};
+
+struct invocation {
+    struct arena *arena; /* lives until the command ends */
+    const struct command *command;
+    struct texts argv;
+    ARRAY_OF(struct given_option) options; /* in the order given */
+    struct texts operands;
+    struct texts trailing;         /* the words after "--", if the command keeps them apart */
+    struct supervisor *supervisor; /* if the command launches programs */
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+struct command {
+    const char *name;
+    unsigned rank;        /* its place in the list of commands */
+    const char *operands; /* "[SPEC] [-- ARG...]" */
+    size_t min_operands, max_operands;
+    bool keeps_trailing;
+    bool launches;
+    const char *summary;     /* one line; NULL keeps it out of the list */
+    const char *description; /* paragraphs, which help wraps */
+    const char *examples;    /* one on each line */
+    const struct option_row *options;
+    /* Gives the exit status. If it fills in err, that is printed, and the status is 1, or 2 for bad usage. */
+    int (*main)(const struct invocation *call, struct error *err);
+};
+
+/* Every command, then NULL. */
+extern const struct command *const all_commands[];
+
+/* Reads the words after the command's name. *wants_help is set by -h and --help. Errors are usage errors. */
+MUST_CHECK bool invocation_parse(struct invocation *call, const struct texts *words, bool *wants_help,
+                                 struct error *err);
+
+bool option_given(const struct invocation *call, const char *name);
+/* The option's first value, the last time it was given; NULL if there is none. */
+const char *option_text(const struct invocation *call, const char *name);
+/* Every value of every time. */
+struct texts option_texts(const struct invocation *call, const char *name);
+
+/* These leave the result alone if the option is not given. Errors are usage errors that name the option. */
+MUST_CHECK bool option_count(const struct invocation *call, const char *name, uint64_t least, uint64_t most,
+                             uint64_t *count, struct error *err);
+MUST_CHECK bool option_duration(const struct invocation *call, const char *name, double *seconds, struct error *err);
+MUST_CHECK bool option_percent(const struct invocation *call, const char *name, double *fraction, struct error *err);
+
+/* Marks err as bad usage, and gives the exit status for it. */
+int usage_error(struct error *err);

@@ -1,0 +1,53 @@
+/* Lua 5.4 expressions, bounded in time and memory, that reach the outside only through a scope. */
+#pragma once
+
+#include "base/error.h"
+#include "model/value.h"
+
+/* Holds the Lua state, which starts only when an expression needs it. It serves one thread at a time. */
+struct evaluator;
+struct evaluator *evaluator_new(struct arena *arena);
+
+enum probe { PROBE_EXISTS, PROBE_SIZE, PROBE_JSON };
+
+/* Says what names mean. Its functions may evaluate other expressions. */
+struct scope {
+    struct arena *arena; /* for results */
+    /* member is NULL, except for a namespace. A name that the scope does not know is an error. */
+    bool (*lookup)(struct scope *scope, const char *name, const char *member, struct value *value, struct error *err);
+    /* Whether name is read one member at a time, as env and dir are. */
+    bool (*is_namespace)(struct scope *scope, const char *name);
+    /* Whether the spec declares name, which then hides a function of that name, or math. */
+    bool (*declares)(struct scope *scope, const char *name);
+    /* Does the work of exists(), size() and json(). */
+    bool (*probe)(struct scope *scope, enum probe probe, const char *path, struct value *value, struct error *err);
+};
+
+/* A name that an expression uses. For sample.patches, the member is "patches"; otherwise it is NULL. */
+struct name_use {
+    const char *name, *member;
+    size_t offset; /* in the text that was compiled */
+};
+
+struct name_uses {
+    struct name_use *items;
+    size_t count;
+};
+
+struct expression;
+
+/* The result lives in the evaluator's arena. */
+MUST_CHECK bool expression_compile(struct evaluator *evaluator, const char *text, const struct expression **expression,
+                                   struct error *err);
+const char *expression_text(const struct expression *expression);
+/* Includes the names of functions. */
+const struct name_uses *expression_names(const struct expression *expression);
+/* exists, size, json, matches and math. */
+const struct texts *expression_function_names(void);
+
+/* A number keeps its spelling if the expression is a bare name or a path of members. */
+MUST_CHECK bool expression_evaluate(const struct expression *expression, struct scope *scope, struct value *value,
+                                    struct error *err);
+/* For a condition, which must give a boolean or nil. */
+MUST_CHECK bool expression_test(const struct expression *expression, struct scope *scope, bool *holds,
+                                struct error *err);

@@ -1,0 +1,20 @@
+/* The output of known benchmark tools. Each tool is one file in formats/ and one row of the registry. */
+#pragma once
+
+#include "base/error.h"
+#include "extract/sink.h"
+
+struct format;
+
+/* The error lists the known names. */
+MUST_CHECK bool format_find(const char *name, const struct format **format, struct error *err);
+/* Goes by the file's content. The error lists the known formats. */
+MUST_CHECK bool format_detect(const char *path, const struct format **format, struct error *err);
+
+const char *format_name(const struct format *format);
+/* The keys and metrics that it always or often yields. */
+struct texts format_value_names(const struct format *format, struct arena *arena);
+
+/* Reads the files as one text. Malformed text is a finding; false means that a file could not be read. */
+MUST_CHECK bool format_scan(const struct format *format, const struct texts *paths, struct row_sink *sink,
+                            struct error *err);

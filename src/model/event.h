@@ -1,0 +1,84 @@
+/* Something that happened in a run. The journal is a list of events, and a record is their sum. */
+#pragma once
+
+#include "model/outline.h"
+#include "model/trial.h"
+
+enum stop_reason {
+    STOP_NOT_YET,
+    STOP_ROUNDS_DONE, /* the fixed number of rounds */
+    STOP_DECIDED,     /* every verdict is known */
+    STOP_PRECISE,     /* the interval is as tight as was asked */
+    STOP_STEADY,      /* the last trials varied less than cv */
+    STOP_MAX_ROUNDS,
+    STOP_MAX_TIME,
+    STOP_FAILING, /* too few variants still pass */
+    STOP_SKIPPED,
+    STOP_REASON_COUNT
+};
+
+extern const char *const stop_reason_names[STOP_REASON_COUNT];
+
+struct case_stop {
+    enum stop_reason reason;
+    unsigned rounds;
+    double seconds;
+};
+
+enum note_kind {
+    NOTE_INFO, /* a condition of the run that a reader should know */
+    NOTE_WARNING,
+    NOTE_FAILURE, /* fails the run, and belongs to no trial: a teardown that failed */
+    NOTE_KIND_COUNT
+};
+
+extern const char *const note_kind_names[NOTE_KIND_COUNT];
+
+struct note {
+    enum note_kind kind;
+    const char *text;           /* a whole sentence, with the remedy */
+    const char *log, *log_tail; /* as in a trial; may be NULL */
+};
+
+/* The set-up of a case and variant. NO_INDEX for the variant means `per: case`, and for both `per: run`. */
+struct hook_target {
+    size_t case_index, variant_index;
+};
+
+enum event_kind {
+    EVENT_TRIAL,
+    EVENT_SUPERSEDE,  /* these trials are to be done again */
+    EVENT_CASE_STOP,  /* STOP_NOT_YET opens the case again */
+    EVENT_NOTE,       /* the same note twice counts once */
+    EVENT_METRIC,     /* a format brought a metric, or the unit and direction of one that the spec names */
+    EVENT_PROVENANCE, /* provenance[section][name] = value; with no section, provenance[name] = value */
+    EVENT_SETUP,      /* from now on, a teardown is owed */
+    EVENT_TEARDOWN,
+    EVENT_EXTEND, /* `resume --rounds`: a new rule, under which every case is open again */
+    EVENT_KIND_COUNT
+};
+
+struct event {
+    enum event_kind kind;
+    union {
+        const struct trial *trial;
+        struct { /* every trial of the case so far that fits */
+            size_t case_index;
+            size_t variant_index; /* NO_INDEX for any */
+            enum trial_kind kind;
+            unsigned round; /* 0 for any */
+        } supersede;
+        struct {
+            size_t case_index;
+            struct case_stop stop;
+        } case_stop;
+        struct note note;
+        struct metric metric;
+        struct {
+            const char *section, *name;
+            struct value value;
+        } provenance;
+        struct hook_target target;
+        struct rounds_rule rounds;
+    };
+};

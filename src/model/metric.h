@@ -1,0 +1,34 @@
+/* A value that is summarised and compared. */
+#pragma once
+
+#include "base/array.h"
+
+enum total { TOTAL_NONE, TOTAL_SUM, TOTAL_MEAN };
+
+struct metric {
+    const char *name;
+    const char *unit; /* NULL for a bare count */
+    bool higher_is_better;
+    bool judged; /* it gets verdicts, and ends `rounds: auto` */
+    enum total total;
+    /* A trial's value times this is in unit: 1000 for `wall: {unit: ms}`, since trials keep seconds. 0 means 1. */
+    double scale;
+};
+
+struct metrics {
+    struct metric *items;
+    size_t count;
+};
+
+/* The position of the metric, or NO_INDEX. */
+size_t metrics_find(const struct metrics *metrics, const char *name);
+
+/* A field that assay measures itself. */
+struct system_field {
+    const char *name, *unit, *help;
+    bool on_request; /* measured only if a metric asks for it */
+};
+
+/* Ends with a zeroed row. */
+extern const struct system_field system_fields[];
+const struct system_field *system_field_find(const char *name);

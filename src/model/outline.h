@@ -1,0 +1,74 @@
+/* The shape of an experiment: all that statistics and reports need to know of its plan. It is kept in the run
+ * folder, so that a report needs neither the spec nor the files that the spec read. */
+#pragma once
+
+#include "model/metric.h"
+#include "model/value.h"
+
+#include <stdint.h>
+
+struct case_outline {
+    const char *name;
+    struct members axes;
+};
+
+struct variant_outline {
+    const char *name;
+    const char *declared;      /* its name in the spec, which differs if it has a matrix of its own */
+    struct members axes;       /* its point in that matrix */
+    struct indices references; /* the variants that it is compared with */
+    bool is_control;           /* a twin of its reference, which shows the noise floor */
+};
+
+enum order { ORDER_SHUFFLE, ORDER_MIRROR, ORDER_LISTED, ORDER_BLOCKS, ORDER_COUNT };
+
+/* Where the trials came from. Only those of ORIGIN_RUN can be paired. */
+enum origin {
+    ORIGIN_RUN,
+    ORIGIN_IMPORT,
+    ORIGIN_DIFF_OF_RUNS,
+    ORIGIN_DIFF_OF_FILES, /* each sample counts as a trial */
+    ORIGIN_COUNT
+};
+
+extern const char *const order_names[ORDER_COUNT];
+extern const char *const origin_names[ORIGIN_COUNT];
+
+struct rounds_rule {
+    bool sequential;           /* `auto` or the map form; otherwise exactly max rounds, and one look */
+    unsigned min, max;         /* max is 0 for no limit */
+    double min_time, max_time; /* seconds for each case */
+    double precision, cv;      /* fractions; 0 when not asked for */
+    unsigned window;
+};
+
+struct compare_rule {
+    double margin, confidence, max_cv; /* fractions; max_cv is 0 when not asked for */
+    bool has_gate, strict;
+    double gate; /* --fail-if-worse, as a fraction */
+};
+
+struct outline {
+    const char *name;
+    enum origin origin;
+    struct texts axes; /* the names of the cases' axes */
+    ARRAY_OF(struct case_outline) cases;
+    size_t cases_in_plan; /* over all shards: the verdicts are corrected for this many */
+    ARRAY_OF(struct variant_outline) variants;
+    struct metrics metrics; /* grows during a run, when a format brings its own */
+    struct texts show;
+    struct texts facts; /* the names of the evidence's facts */
+    bool has_evidence;
+    enum order order;
+    uint64_t seed;
+    unsigned jobs;
+    struct rounds_rule rounds;
+    struct compare_rule compare;
+    bool extended; /* a fixed number of rounds was raised after the results were seen: a second look */
+};
+
+bool outline_is_paired(const struct outline *outline);
+/* The number of variant-reference pairs. */
+size_t outline_pair_count(const struct outline *outline);
+
+#define DEFAULT_COMPARE_RULE ((struct compare_rule){.margin = 0.02, .confidence = 0.95})

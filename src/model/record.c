@@ -1,0 +1,258 @@
+#include "model/record.h"
+
+void record_begin(struct record *record)
+{
+    record->cases = ARENA_ARRAY(&record->arena, struct case_record, record->outline.cases.count);
+}
+
+void record_release(struct record *record)
+{
+    arena_release(&record->arena);
+    *record = (struct record){0};
+}
+
+bool record_is_complete(const struct record *record)
+{
+    return record->stopped_cases == record->outline.cases.count;
+}
+
+static struct texts copy_texts(struct arena *arena, const struct texts *texts)
+{
+    struct texts copy = {0};
+    FOR_EACH (text, texts)
+        ARRAY_ADD(arena, &copy, arena_text(arena, *text));
+    return copy;
+}
+
+static struct metric copy_metric(struct arena *arena, struct metric metric)
+{
+    metric.name = arena_text(arena, metric.name);
+    metric.unit = arena_text(arena, metric.unit);
+    return metric;
+}
+
+static struct variant_outline copy_variant(struct arena *arena, const struct variant_outline *variant)
+{
+    struct variant_outline copy = {.name = arena_text(arena, variant->name),
+                                   .declared = arena_text(arena, variant->declared),
+                                   .axes = members_copy(arena, &variant->axes),
+                                   .is_control = variant->is_control};
+    FOR_EACH (reference, &variant->references)
+        ARRAY_ADD(arena, &copy.references, *reference);
+    return copy;
+}
+
+struct outline outline_copy(struct arena *arena, const struct outline *outline)
+{
+    struct outline copy = *outline;
+    copy.name = arena_text(arena, outline->name);
+    copy.axes = copy_texts(arena, &outline->axes);
+    copy.show = copy_texts(arena, &outline->show);
+    copy.facts = copy_texts(arena, &outline->facts);
+    copy.cases.count = copy.variants.count = copy.metrics.count = 0;
+    FOR_EACH (one, &outline->cases)
+        ARRAY_ADD(arena, &copy.cases,
+                  (struct case_outline){arena_text(arena, one->name), members_copy(arena, &one->axes)});
+    FOR_EACH (variant, &outline->variants)
+        ARRAY_ADD(arena, &copy.variants, copy_variant(arena, variant));
+    FOR_EACH (metric, &outline->metrics)
+        ARRAY_ADD(arena, &copy.metrics, copy_metric(arena, *metric));
+    return copy;
+}
+
+static const char *intern(struct record *record, const char *text)
+{
+    return text ? lookup_intern(&record->texts, &record->arena, str_of(text)) : NULL;
+}
+
+/* A million trials repeat the same few names, so names are shared and arrays have no spare room. */
+static struct members keep_members(struct record *record, const struct members *members, const struct members *like)
+{
+    struct members kept = {ARENA_ARRAY(&record->arena, struct member, members->count), members->count};
+    for (size_t i = 0; i < members->count; i++) {
+        const char *name = members->items[i].name;
+        bool as_before = like && i < like->count && text_equal(like->items[i].name, name);
+        kept.items[i].name = as_before ? like->items[i].name : intern(record, name);
+        kept.items[i].value = value_copy(&record->arena, members->items[i].value);
+    }
+    return kept;
+}
+
+static struct rows keep_rows(struct record *record, const struct rows *rows)
+{
+    struct rows kept = {ARENA_ARRAY(&record->arena, struct row, rows->count), rows->count};
+    for (size_t i = 0; i < rows->count; i++) {
+        kept.items[i].keys = keep_members(record, &rows->items[i].keys, i ? &kept.items[i - 1].keys : NULL);
+        kept.items[i].values = keep_members(record, &rows->items[i].values, i ? &kept.items[i - 1].values : NULL);
+    }
+    return kept;
+}
+
+static void add_counted(struct buffer *key, const char *text)
+{
+    size_t len = text ? strlen(text) : NO_INDEX;
+    buffer_add_str(key, (struct str){(const char *)&len, sizeof len});
+    buffer_add(key, text);
+}
+
+static const struct command_line *keep_command(struct record *record, const struct command_line *command)
+{
+    AUTO_BUFFER key = {0};
+    FOR_EACH (word, &command->argv)
+        add_counted(&key, *word);
+    add_counted(&key, NULL);
+    add_counted(&key, command->cwd);
+    add_counted(&key, command->cpus);
+    FOR_EACH (variable, &command->env) {
+        add_counted(&key, variable->name);
+        add_counted(&key, variable->value.kind == VALUE_NIL ? NULL : variable->value.text);
+    }
+    size_t index = lookup_add(&record->commands_seen, &record->arena, buffer_str(&key), record->commands.count);
+    if (index == record->commands.count) {
+        struct command_line *kept = ARENA_NEW(&record->arena, struct command_line);
+        FOR_EACH (word, &command->argv)
+            ARRAY_ADD(&record->arena, &kept->argv, intern(record, *word));
+        kept->env = keep_members(record, &command->env, NULL);
+        kept->cwd = intern(record, command->cwd);
+        kept->cpus = intern(record, command->cpus);
+        ARRAY_ADD(&record->arena, &record->commands, kept);
+    }
+    return record->commands.items[index];
+}
+
+static const struct trial_extras *keep_extras(struct record *record, const struct trial_extras *extras)
+{
+    if (trial_extras_are_empty(extras))
+        return NULL;
+    struct trial_extras *kept = ARENA_NEW(&record->arena, struct trial_extras);
+    *kept = (struct trial_extras){
+        .failure = intern(record, extras->failure),
+        .reason = intern(record, extras->reason),
+        .log = arena_text(&record->arena, extras->log),
+        .log_tail = intern(record, extras->log_tail),
+        .late_error = intern(record, extras->late_error),
+        .hook_log = arena_text(&record->arena, extras->hook_log),
+        .penalties = keep_members(record, &extras->penalties, NULL),
+        .same = keep_members(record, &extras->same, NULL),
+        .facts = keep_members(record, &extras->facts, NULL),
+        .sensors = keep_members(record, &extras->sensors, NULL),
+        .kept = keep_members(record, &extras->kept, NULL),
+        .seen = keep_members(record, &extras->seen, NULL),
+    };
+    return kept;
+}
+
+static void add_trial(struct record *record, const struct trial *trial)
+{
+    const struct trial *last = record->trials.count ? record->trials.items[record->trials.count - 1] : NULL;
+    struct trial *kept = arena_copy(&record->arena, trial, 1, sizeof *trial);
+    kept->host = intern(record, trial->host);
+    kept->dir = arena_text(&record->arena, trial->dir);
+    kept->command = trial->command ? keep_command(record, trial->command) : NULL;
+    kept->fields = keep_members(record, &trial->fields, last ? &last->fields : NULL);
+    kept->rows = keep_rows(record, &trial->rows);
+    kept->extras = keep_extras(record, trial_extras(trial));
+    ARRAY_ADD(&record->arena, &record->cases[trial->case_index].trials, record->trials.count);
+    ARRAY_ADD(&record->arena, &record->trials, kept);
+}
+
+static void supersede(struct record *record, const struct event *event)
+{
+    FOR_EACH (index, &record->cases[event->supersede.case_index].trials) {
+        struct trial *trial = record->trials.items[*index];
+        if (trial->kind == event->supersede.kind &&
+            (!event->supersede.round || trial->round == event->supersede.round) &&
+            (event->supersede.variant_index == NO_INDEX || trial->variant_index == event->supersede.variant_index))
+            trial->kind = TRIAL_SUPERSEDED;
+    }
+}
+
+static void stop_case(struct record *record, size_t case_index, struct case_stop stop)
+{
+    record->stopped_cases -= record->cases[case_index].stop.reason != STOP_NOT_YET;
+    record->stopped_cases += stop.reason != STOP_NOT_YET;
+    record->cases[case_index].stop = stop;
+}
+
+static void add_note(struct record *record, const struct note *note)
+{
+    struct arena *arena = &record->arena;
+    if (lookup_add(&record->notes_seen, arena, str_of(note->text), record->notes.count) == record->notes.count)
+        ARRAY_ADD(arena, &record->notes,
+                  (struct note){note->kind, arena_text(arena, note->text), arena_text(arena, note->log),
+                                arena_text(arena, note->log_tail)});
+}
+
+static void set_metric(struct record *record, const struct metric *metric)
+{
+    struct metrics *metrics = &record->outline.metrics;
+    size_t index = metrics_find(metrics, metric->name);
+    if (index == NO_INDEX)
+        ARRAY_ADD(&record->arena, metrics, copy_metric(&record->arena, *metric));
+    else
+        metrics->items[index] = copy_metric(&record->arena, *metric);
+}
+
+static void add_provenance(struct record *record, const char *section, const char *name, struct value value)
+{
+    struct members *members = &record->provenance;
+    if (section) {
+        if (value_get(value_map(*members), section).kind != VALUE_MAP)
+            members_set(&record->arena, members, intern(record, section), value_map((struct members){0}));
+        members = &members_find(members, section)->map;
+    }
+    members_set(&record->arena, members, intern(record, name), value_copy(&record->arena, value));
+}
+
+static void settle_teardown(struct record *record, struct hook_target target)
+{
+    struct hook_target *owed = record->owed_teardowns.items;
+    for (size_t i = record->owed_teardowns.count; i-- > 0;)
+        if (owed[i].case_index == target.case_index && owed[i].variant_index == target.variant_index) {
+            memmove(owed + i, owed + i + 1, (--record->owed_teardowns.count - i) * sizeof *owed);
+            return;
+        }
+}
+
+static void extend(struct record *record, struct rounds_rule rounds)
+{
+    record->outline.extended |= !record->outline.rounds.sequential && record->stopped_cases > 0;
+    record->outline.rounds = rounds;
+    for (size_t i = 0; i < record->outline.cases.count; i++)
+        stop_case(record, i, (struct case_stop){.seconds = record->cases[i].stop.seconds});
+}
+
+void record_apply(struct record *record, const struct event *event)
+{
+    switch (event->kind) {
+    case EVENT_TRIAL:
+        add_trial(record, event->trial);
+        break;
+    case EVENT_SUPERSEDE:
+        supersede(record, event);
+        break;
+    case EVENT_CASE_STOP:
+        stop_case(record, event->case_stop.case_index, event->case_stop.stop);
+        break;
+    case EVENT_NOTE:
+        add_note(record, &event->note);
+        break;
+    case EVENT_METRIC:
+        set_metric(record, &event->metric);
+        break;
+    case EVENT_PROVENANCE:
+        add_provenance(record, event->provenance.section, event->provenance.name, event->provenance.value);
+        break;
+    case EVENT_SETUP:
+        ARRAY_ADD(&record->arena, &record->owed_teardowns, event->target);
+        break;
+    case EVENT_TEARDOWN:
+        settle_teardown(record, event->target);
+        break;
+    case EVENT_EXTEND:
+        extend(record, event->rounds);
+        break;
+    case EVENT_KIND_COUNT:
+        break;
+    }
+}

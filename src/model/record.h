@@ -1,0 +1,49 @@
+/* A run, in memory: what its folder holds, and what every report is made from. */
+#pragma once
+
+#include "base/lookup.h"
+#include "model/event.h"
+
+/* How the run was asked for: enough to plan it again. */
+struct request_record {
+    const char *spec_path; /* NULL if no file held the spec */
+    const char *spec_text; /* NULL for logs imported without one */
+    const char *folder;    /* where assay was called */
+    struct texts argv;     /* the command line, for showing */
+    struct members options;
+};
+
+struct case_record {
+    struct indices trials; /* in the order they ended */
+    struct case_stop stop;
+};
+
+/* A zeroed record is empty. Fill in the outline and request from its arena, call record_begin, then apply events. */
+struct record {
+    struct arena arena;
+    const char *folder; /* the run folder, as it was named to assay; NULL if there is none */
+    struct request_record request;
+    struct outline outline;
+    struct members provenance;
+
+    ARRAY_OF(struct trial *) trials; /* in the order they ended */
+    struct case_record *cases;       /* one for each case of the outline */
+    size_t stopped_cases;
+    ARRAY_OF(struct note) notes;
+    ARRAY_OF(struct hook_target) owed_teardowns; /* in the order of their set-ups */
+
+    struct lookup texts, notes_seen, commands_seen;
+    ARRAY_OF(const struct command_line *) commands;
+};
+
+void record_begin(struct record *record);
+void record_release(struct record *record);
+#define AUTO_RECORD CLEANUP(record_release) struct record
+
+/* Copies what it needs of event, whose indices must lie within the outline. */
+void record_apply(struct record *record, const struct event *event);
+
+bool record_is_complete(const struct record *record);
+
+/* A copy that shares nothing with outline, and whose arrays can grow. */
+struct outline outline_copy(struct arena *arena, const struct outline *outline);

@@ -1,0 +1,27 @@
+#include "model/trial.h"
+
+const char *const trial_kind_names[] = {"timed", "warmup", "evidence", "superseded"};
+
+const char *const status_names[] = {"pass",         "skipped", "error",  "timeout", "out-of-memory",
+                                    "output-limit", "crashed", "failed", "no-data", "wrong"};
+
+const struct trial_extras *trial_extras(const struct trial *trial)
+{
+    static const struct trial_extras none;
+    return trial->extras ? trial->extras : &none;
+}
+
+bool trial_extras_are_empty(const struct trial_extras *extras)
+{
+    return !extras->failure && !extras->reason && !extras->log && !extras->log_tail && !extras->late_error &&
+           !extras->hook_log && !extras->penalties.count && !extras->same.count && !extras->facts.count &&
+           !extras->sensors.count && !extras->kept.count && !extras->seen.count;
+}
+
+size_t name_position(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(names[i], name))
+            return i;
+    return NO_INDEX;
+}

@@ -1,0 +1,22 @@
+/* For helper programs that are not measured: git, sbatch, the command of an axis. */
+#pragma once
+
+#include "base/buffer.h"
+#include "proc/supervisor.h"
+
+struct captured {
+    struct outcome outcome;
+    const char *out, *err; /* all that it printed */
+};
+
+/* Runs argv to its end in a slot of its own. how may be NULL; its cwd, env, stdin_path and timeout are used.
+ * False means that assay itself failed. */
+MUST_CHECK bool capture_run(struct supervisor *supervisor, const struct texts *argv, const struct launch *how,
+                            struct arena *arena, struct captured *captured, struct error *err);
+
+/* Like capture_run, but anything other than exit code 0 is an error, in the program's own words. */
+MUST_CHECK bool capture_output(struct supervisor *supervisor, const struct texts *argv, const struct launch *how,
+                               struct arena *arena, const char **out, struct error *err);
+
+/* "exit code 3", "killed by SIGSEGV", "timed out", "cannot start x: No such file or directory" */
+const char *outcome_describe(struct arena *arena, const struct outcome *outcome);

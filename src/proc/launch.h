@@ -1,0 +1,80 @@
+/* What to launch, and how it ended. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdint.h>
+
+enum output_kind {
+    OUTPUT_DISCARD,
+    OUTPUT_FILE, /* emptied first */
+    OUTPUT_APPEND,
+    OUTPUT_DRAIN,   /* a pipe that is read, counted and dropped */
+    OUTPUT_INHERIT, /* assay's own */
+};
+
+struct output {
+    enum output_kind kind;
+    const char *path; /* stdout and stderr may name one file, and then share it */
+    bool is_log;      /* it counts against max_output */
+};
+
+enum counter {
+    COUNTER_INSTRUCTIONS,
+    COUNTER_CPU_CYCLES,
+    COUNTER_CACHE_REFERENCES,
+    COUNTER_CACHE_MISSES,
+    COUNTER_BRANCH_MISSES,
+    COUNTER_COUNT
+};
+
+/* Work that needs no program. */
+enum builtin { BUILTIN_NONE, BUILTIN_BURN_CPU, BUILTIN_PRESS_MEMORY };
+
+struct launch {
+    const char *program; /* the file to execute: see program_find */
+    struct texts argv;
+    enum builtin builtin;   /* in place of a program */
+    uint64_t builtin_bytes; /* the memory to keep touching */
+    struct texts env;       /* changes to assay's own environment: "NAME=value" sets, "NAME" unsets */
+    size_t env_padding;     /* bytes of a filler variable, which moves the stack; 0 for none */
+    const char *cwd;
+    const char *stdin_path; /* NULL: nothing to read */
+    struct output out, err;
+
+    double timeout;              /* seconds. For all limits, 0 is none */
+    uint64_t memory, max_output; /* bytes, for the whole tree */
+    struct indices cpus;         /* empty: wherever assay may run */
+    bool has_numa_node;
+    unsigned numa_node;
+    int nice;
+    unsigned counters;   /* a bit for each enum counter to read */
+    bool keep_leftovers; /* what the process leaves running lives until the slot is stopped or closed */
+};
+
+enum ending {
+    ENDING_EXITED,
+    ENDING_SIGNALED,
+    ENDING_NOT_STARTED,
+    ENDING_TIMEOUT,
+    ENDING_OUT_OF_MEMORY,
+    ENDING_OUTPUT_LIMIT,
+    ENDING_STOPPED, /* by slot_stop */
+};
+
+/* A measure that is not available is NAN. */
+struct outcome {
+    enum ending ending;
+    int exit_code, signal;
+    const char *problem; /* why it did not start, naming the file; good until the slot's next launch */
+    bool left_running;   /* with keep_leftovers: the slot still has processes */
+    bool was_suspended;  /* the launched process was stopped by a signal for a while, so its times mean nothing */
+
+    double wall, user, sys, queue_wait, steal, throttled; /* seconds */
+    double max_rss, stdout_bytes, stderr_bytes, faults, switches;
+    double counters[COUNTER_COUNT];
+    const char *memory_method; /* how `memory` was enforced, as a phrase for the report; NULL without a limit */
+};
+
+/* The file that execvp would run for name, from cwd and with this PATH; NULL if there is none. */
+const char *program_find(struct arena *arena, const char *name, const char *cwd, const char *search_path);

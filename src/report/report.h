@@ -1,0 +1,31 @@
+/* An analysis, written out. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct report_style {
+    unsigned width; /* of the terminal, in columns */
+    bool color;
+    bool unicode; /* the terminal shows more than ASCII */
+    bool verbose; /* every row, however many there are */
+};
+
+struct report_format {
+    const char *name;
+    const char *extension; /* of a file that holds it */
+    void (*write)(FILE *out, const struct analysis *analysis, const struct report_style *style);
+};
+
+/* A usage error that lists the known ones. */
+MUST_CHECK bool report_format_find(const char *name, const struct report_format **format, struct error *err);
+/* The format that a file's extension suggests, or NULL. */
+const struct report_format *report_format_for_file(const char *path);
+
+/* Replaces path atomically. */
+MUST_CHECK bool report_write_file(const char *path, const struct report_format *format, const struct analysis *analysis,
+                                  struct error *err);
+/* Replaces each result file of a run folder: results.json, report.md and the rest. */
+MUST_CHECK bool report_write_results(const char *folder, const struct analysis *analysis, struct error *err);
