@@ -5,20 +5,25 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+enum { TEXT_LONGEST_LINE = 4 << 20 };
+
 struct text_reader;
 
 /* "-" is stdin. The reader lives in arena, which closes it. */
 MUST_CHECK bool text_reader_open(const char *path, struct arena *arena, struct text_reader **reader, struct error *err);
 
 /* The next line, without its end; good until the next call. False at the end of the file or on an error:
- * text_reader_finish tells which. */
+ * text_reader_finish tells which. A line longer than TEXT_LONGEST_LINE comes as an empty one. */
 bool text_reader_line(struct text_reader *reader, struct str *line);
-/* Likewise for many whole lines at once, with their ends. */
+/* Likewise for many whole lines at once, with their ends. Nothing is left out: a line longer than
+ * TEXT_LONGEST_LINE may come in several blocks. */
 bool text_reader_block(struct text_reader *reader, struct str *block);
 /* Of the line that text_reader_line gave last, from 1. */
 size_t text_reader_line_number(const struct text_reader *reader);
 /* Whether that line had an end. The last line of a cut-off file has none. */
 bool text_reader_line_is_whole(const struct text_reader *reader);
+/* The number of the first line that text_reader_line found too long, or 0. */
+size_t text_reader_long_line(const struct text_reader *reader);
 MUST_CHECK bool text_reader_finish(struct text_reader *reader, struct error *err);
 
 /* Appends a whole file, cleaned in the same way. One of more than limit bytes is an error. */
