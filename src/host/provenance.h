@@ -7,6 +7,8 @@
 
 /* Slurm's name for this node, or else the kernel's. */
 const char *provenance_host_name(struct arena *arena);
+/* NULL if the kernel does not tell. */
+const char *provenance_cpu_model(struct arena *arena);
 
 /* host, kernel, architecture, cpu (the model), cpu_count (online), cpus (those we may use: "0-7"), memory (bytes)
  * and governor. What the machine does not tell is left out. Launches nothing. */

@@ -1,0 +1,115 @@
+#include "host/cpus.h"
+
+#include "base/buffer.h"
+#include "base/number.h"
+#include "host/sysfs.h"
+
+#include <sched.h>
+
+/* The most that Linux can be built for. */
+enum { MAX_CPUS = 8192 };
+
+static bool read_range(struct str piece, uint64_t *first, uint64_t *last)
+{
+    size_t dash = str_find(piece, "-");
+    struct str low = dash == STR_NOT_FOUND ? piece : str_slice(piece, 0, dash);
+    struct str high = dash == STR_NOT_FOUND ? piece : str_skip(piece, dash + 1);
+    return number_parse_count(str_trim(low), first) && number_parse_count(str_trim(high), last) && *first <= *last;
+}
+
+bool cpus_parse(const char *text, struct arena *arena, struct indices *cpus, struct error *err)
+{
+    bool chosen[MAX_CPUS] = {0};
+    for (struct str rest = str_of(text), piece; str_next_piece(&rest, ',', &piece);) {
+        uint64_t first, last;
+        if (!read_range(piece, &first, &last)) {
+            error_set(err, "'%s' is not a list of CPUs", text);
+            return FAIL_HINT(err, "write numbers and rising ranges, parted by commas: 0,2,4-7");
+        }
+        if (last >= MAX_CPUS)
+            return FAIL(err, "'%s' names a CPU above the limit of %d", text, MAX_CPUS - 1);
+        memset(chosen + first, true, last - first + 1);
+    }
+    *cpus = (struct indices){0};
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (chosen[cpu])
+            ARRAY_ADD(arena, cpus, cpu);
+    return true;
+}
+
+/* The CPUs of a that are in b, or that are not. */
+static struct indices sift(struct arena *arena, const struct indices *a, const struct indices *b, bool in_b)
+{
+    struct indices kept = {0};
+    size_t at = 0;
+    FOR_EACH (cpu, a) {
+        while (at < b->count && b->items[at] < *cpu)
+            at++;
+        if ((at < b->count && b->items[at] == *cpu) == in_b)
+            ARRAY_ADD(arena, &kept, *cpu);
+    }
+    return kept;
+}
+
+bool cpus_parse_allowed(const char *text, struct arena *arena, struct indices *cpus, struct error *err)
+{
+    if (!cpus_parse(text, arena, cpus, err))
+        return false;
+    AUTO_ARENA scratch = {0};
+    struct indices allowed = cpus_allowed(&scratch), foreign = sift(&scratch, cpus, &allowed, false);
+    if (!foreign.count)
+        return true;
+    error_set(err, foreign.count == 1 ? "CPU %s is not ours to use" : "CPUs %s are not ours to use",
+              cpus_text(&scratch, &foreign));
+    return FAIL_HINT(err, "choose among the allowed CPUs: %s", cpus_text(&scratch, &allowed));
+}
+
+struct indices cpus_allowed(struct arena *arena)
+{
+    cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
+    struct indices cpus = {0};
+    size_t count = sched_getaffinity(0, sizeof mask, mask) == 0 ? (size_t)CPU_COUNT_S(sizeof mask, mask) : 0;
+    for (size_t cpu = 0; cpus.count < count; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof mask, mask))
+            ARRAY_ADD(arena, &cpus, cpu);
+    return cpus;
+}
+
+struct indices cpus_shared(struct arena *arena, const struct indices *a, const struct indices *b)
+{
+    return sift(arena, a, b, true);
+}
+
+char *cpus_text(struct arena *arena, const struct indices *cpus)
+{
+    AUTO_BUFFER text = {0};
+    for (size_t first = 0, last; first < cpus->count; first = last + 1) {
+        for (last = first; last + 1 < cpus->count && cpus->items[last + 1] == cpus->items[last] + 1;)
+            last++;
+        buffer_printf(&text, "%s%zu", first ? "," : "", cpus->items[first]);
+        if (last > first)
+            buffer_printf(&text, "-%zu", cpus->items[last]);
+    }
+    return buffer_keep(&text, arena);
+}
+
+bool numa_check_node(unsigned node, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *with_memory = sysfs_text(&arena, "/sys/devices/system/node/has_memory");
+    if (!with_memory) {
+        error_set(err, "this machine shows no NUMA nodes");
+        return FAIL_HINT(err, "leave out `numa`");
+    }
+    const char *granted = sysfs_field(&arena, sysfs_text(&arena, "/proc/self/status"), "Mems_allowed_list");
+    struct indices present, allowed;
+    if (!cpus_parse(with_memory, &arena, &present, err) ||
+        !cpus_parse(granted ? granted : with_memory, &arena, &allowed, err))
+        return FAIL_WITHIN(err, "cannot read this machine's memory nodes");
+    struct indices usable = cpus_shared(&arena, &present, &allowed);
+    FOR_EACH (candidate, &usable)
+        if (*candidate == node)
+            return true;
+    error_set(err, "memory node %u is not ours to use", node);
+    return FAIL_HINT(err, "choose among the allowed nodes: %s", cpus_text(&arena, &usable));
+}

@@ -1,0 +1,113 @@
+#include "host/sensors.h"
+
+#include "base/number.h"
+#include "host/facts.h"
+#include "host/gpus.h"
+
+bool sensor_check_name(const char *name, struct error *err)
+{
+    struct str rest = str_of(name);
+    uint64_t number;
+    bool is_uuid = (str_starts_with(rest, "GPU-") || str_starts_with(rest, "MIG-")) && rest.len > strlen("GPU-");
+    if (is_uuid || str_is(rest, "cpu") || str_is(rest, "gpu") ||
+        (str_take_prefix(&rest, "gpu:") && number_parse_count(rest, &number)))
+        return true;
+    error_set(err, "there is no sensor called '%s'", name);
+    return FAIL_HINT(err, "write cpu, gpu, gpu:N, or a GPU's UUID (GPU-... or MIG-...)");
+}
+
+static bool add_cpu(struct arena *arena, struct devices *devices, struct error *err)
+{
+    struct device cpu;
+    if (!cpu_device_find(arena, &cpu)) {
+        error_set(err, "this machine shows no temperature, clock or energy of its CPUs");
+        return FAIL_HINT(err, "as root: modprobe coretemp (Intel) or k10temp (AMD); a virtual machine has none");
+    }
+    devices_add_once(arena, devices, &cpu);
+    return true;
+}
+
+bool sensors_open(const struct texts *names, const struct texts *env, struct arena *arena, struct sensors **sensors,
+                  struct error *err)
+{
+    *sensors = ARENA_NEW(arena, struct sensors);
+    struct devices *devices = &(*sensors)->devices;
+    struct gpus gpus;
+    bool gpus_found = false;
+    FOR_EACH (name, names) {
+        if (!sensor_check_name(*name, err))
+            return false;
+        bool added;
+        if (text_equal(*name, "cpu")) {
+            added = add_cpu(arena, devices, err);
+        } else {
+            gpus_found = gpus_found || gpus_find(env, arena, &gpus, err);
+            added = gpus_found && gpus_choose(&gpus, *name, arena, devices, err);
+        }
+        if (!added)
+            return FAIL_WITHIN(err, "sensor %s", *name);
+    }
+    return true;
+}
+
+bool sensors_open_for_energy(const struct texts *env, struct arena *arena, struct sensors **sensors, struct error *err)
+{
+    struct gpus gpus;
+    struct sensors all = {0};
+    if (!gpus_find(env, arena, &gpus, err) ||
+        (gpus.visible.count && !gpus_choose(&gpus, "gpu", arena, &all.devices, err)))
+        return FAIL_WITHIN(err, "energy");
+    struct device cpu;
+    cpu_device_find(arena, &cpu);
+    devices_add_once(arena, &all.devices, &cpu);
+    *sensors = ARENA_NEW(arena, struct sensors);
+    FOR_EACH (device, &all.devices)
+        if (device->counters.count)
+            devices_add_once(arena, &(*sensors)->devices, device);
+    return sensors_check_energy(&all, err);
+}
+
+bool sensors_check_energy(const struct sensors *sensors, struct error *err)
+{
+    AUTO_BUFFER reasons = {0};
+    FOR_EACH (device, &sensors->devices) {
+        if (device->counters.count)
+            return true;
+        buffer_printf(&reasons, "%s%s: %s", reasons.len ? "; " : "", device->name, device->no_energy);
+    }
+    error_set(err, "no device here counts energy");
+    return FAIL_HINT(err, "%s", buffer_text(&reasons));
+}
+
+struct members sensors_describe(const struct sensors *sensors, struct arena *arena)
+{
+    struct members all = {0};
+    FOR_EACH (device, &sensors->devices) {
+        struct members facts = {0};
+        facts_put_text(arena, &facts, "name", device->model);
+        facts_put_text(arena, &facts, "uuid", device->uuid);
+        device->kind->describe(device, arena, &facts);
+        members_set(arena, &facts, "counts_energy", value_bool(device->counters.count > 0));
+        members_set(arena, &all, arena_text(arena, device->name), value_map(facts));
+    }
+    return all;
+}
+
+bool sensors_read_temperature(const struct sensors *sensors, struct temperature_range *range, struct error *err)
+{
+    *range = (struct temperature_range){.lowest = INFINITY, .highest = -INFINITY};
+    FOR_EACH (device, &sensors->devices) {
+        double celsius;
+        if (!device->kind->temperature(device, &celsius, err))
+            return FAIL_WITHIN(err, "sensor %s", device->name);
+        if (celsius < range->lowest) {
+            range->lowest = celsius;
+            range->coolest = device->name;
+        }
+        if (celsius > range->highest) {
+            range->highest = celsius;
+            range->hottest = device->name;
+        }
+    }
+    return true;
+}

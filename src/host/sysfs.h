@@ -1,0 +1,21 @@
+/* The small files of /sys and /proc. Every path is taken below ASSAY_SYSFS_ROOT, if that is set. */
+#pragma once
+
+#include "base/array.h"
+
+#define SYSFS_CPU "/sys/devices/system/cpu"
+
+const char *sysfs_path(struct arena *arena, const char *path);
+
+/* A file's text without the blanks around it, or NULL. */
+PRINTF_LIKE(2, 3) const char *sysfs_text(struct arena *arena, const char *path_format, ...);
+/* A file that holds one number; NAN if it cannot be read, or path is NULL. */
+double sysfs_number(const char *path);
+double sysfs_number_in(const char *folder, const char *name);
+/* The paths of a folder's entries that are named prefix, a number and suffix, by number. */
+struct texts sysfs_numbered(struct arena *arena, const char *folder, const char *prefix, const char *suffix);
+
+/* The value on the first line "NAME: value" or "NAME value" of text, which may be NULL; or NULL. */
+const char *sysfs_field(struct arena *arena, const char *text, const char *name);
+/* The number that this value starts with, or NAN. */
+double sysfs_field_number(const char *text, const char *name);
