@@ -5,7 +5,7 @@
 #include <json-c/json.h>
 #include <limits.h>
 
-enum { DEEPEST_NESTING = 200 };
+enum { DEEPEST_NESTING = 200, LONG_INTEGER = 20 /* characters, a sign included */ };
 
 static struct value convert(struct json_object *object, struct arena *arena);
 
@@ -56,8 +56,54 @@ static unsigned line_at(struct str text, size_t offset)
     return line;
 }
 
+/* The end of the string or comment that starts at `at`, or of the one byte there. */
+static size_t skip_opaque(struct str text, size_t at)
+{
+    char c = text.data[at];
+    if (c == '"' || c == '\'') {
+        for (at++; at < text.len && text.data[at] != c; at++)
+            at += text.data[at] == '\\';
+        return at + 1;
+    }
+    struct str rest = str_skip(text, at + 1);
+    const char *closer = c != '/'                      ? NULL
+                         : str_take_prefix(&rest, "*") ? "*/"
+                         : str_take_prefix(&rest, "/") ? "\n"
+                                                       : NULL;
+    if (!closer)
+        return at + 1;
+    size_t len = str_find(rest, closer);
+    return len == STR_NOT_FOUND ? text.len : at + 2 + len + strlen(closer);
+}
+
+/* json-c clamps an integer beyond 64 bits without a word, so those that may be are put in quotes first. */
+static struct str quote_long_integers(struct str text, struct buffer *quoted)
+{
+    size_t copied = 0;
+    for (size_t at = 0, end; at < text.len; at = end) {
+        bool is_integer = true;
+        for (end = at; end < text.len && (is_word_char(text.data[end]) || text.data[end] == '.' ||
+                                          text.data[end] == '+' || text.data[end] == '-');
+             end++)
+            is_integer &= is_digit(text.data[end]) || (end == at && text.data[end] == '-');
+        if (end == at) {
+            end = skip_opaque(text, at);
+        } else if (is_integer && end - at >= LONG_INTEGER) {
+            buffer_add_str(quoted, str_slice(text, copied, at));
+            buffer_printf(quoted, "\"%.*s\"", STR_ARG(str_slice(text, at, end)));
+            copied = end;
+        }
+    }
+    if (!copied)
+        return text;
+    buffer_add_str(quoted, str_skip(text, copied));
+    return buffer_str(quoted);
+}
+
 bool value_parse_json(struct str text, struct arena *arena, struct value *value, struct error *err)
 {
+    AUTO_BUFFER quoted = {0};
+    text = quote_long_integers(text, &quoted);
     struct json_tokener *tokener = text.len < INT_MAX ? json_tokener_new_ex(DEEPEST_NESTING) : NULL;
     if (!tokener)
         return FAIL(err, "the JSON is too large to read");

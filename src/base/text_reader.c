@@ -1,0 +1,139 @@
+#include "base/text_reader.h"
+
+#include "base/text_cleaner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Small enough to stay in the CPU's cache while several searches go over it. */
+enum { CHUNK = 64 * 1024 };
+
+struct text_reader {
+    const char *path;
+    int fd, errnum;
+    bool at_end;
+    struct text_cleaner cleaner;
+    struct buffer text;
+    size_t start; /* of the text that is not handed out yet */
+    size_t line_number, long_line;
+    bool line_is_whole;
+};
+
+static void reader_close(void *object)
+{
+    struct text_reader *reader = object;
+    close(reader->fd);
+    text_cleaner_release(&reader->cleaner);
+    buffer_release(&reader->text);
+}
+
+bool text_reader_open(const char *path, struct arena *arena, struct text_reader **reader, struct error *err)
+{
+    int fd = text_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot read %s", path);
+    *reader = ARENA_NEW(arena, struct text_reader);
+    **reader = (struct text_reader){.path = arena_text(arena, path), .fd = fd};
+    arena_on_release(arena, reader_close, *reader);
+    return true;
+}
+
+static struct str unread(const struct text_reader *reader)
+{
+    return (struct str){buffer_text(&reader->text) + reader->start, reader->text.len - reader->start};
+}
+
+static void read_more(struct text_reader *reader)
+{
+    struct str rest = unread(reader);
+    if (reader->start)
+        memmove(reader->text.data, rest.data, rest.len);
+    reader->start = 0;
+    buffer_set_len(&reader->text, rest.len);
+
+    ssize_t got = TEMP_FAILURE_RETRY(read(reader->fd, buffer_reserve(&reader->text, CHUNK), CHUNK));
+    reader->errnum = got < 0 ? errno : 0;
+    reader->at_end = got <= 0;
+    buffer_set_len(&reader->text, rest.len + (got > 0 ? (size_t)got : 0));
+    text_cleaner_clean(&reader->cleaner, &reader->text, rest.len, reader->at_end);
+}
+
+/* Hands out the text up to the first or the last line end at hand. Without one, it hands out what there is once the
+ * file ends or the line is too long. */
+static struct str take_text(struct text_reader *reader, bool many_lines)
+{
+    for (size_t searched = 0;; read_more(reader)) {
+        struct str text = unread(reader);
+        const char *end = many_lines ? memrchr(text.data + searched, '\n', text.len - searched)
+                                     : memchr(text.data + searched, '\n', text.len - searched);
+        if (end || reader->at_end || text.len > TEXT_LONGEST_LINE) {
+            text.len = end ? (size_t)(end + 1 - text.data) : text.len;
+            reader->start += text.len;
+            return text;
+        }
+        searched = text.len;
+    }
+}
+
+static bool has_line_end(struct str text)
+{
+    return text.len && text.data[text.len - 1] == '\n';
+}
+
+bool text_reader_line(struct text_reader *reader, struct str *line)
+{
+    struct str text = take_text(reader, false);
+    if (!text.len)
+        return false;
+    reader->line_number++;
+    *line = (struct str){text.data, text.len - has_line_end(text)};
+    if (line->len > TEXT_LONGEST_LINE) {
+        while (text.len && !has_line_end(text))
+            text = take_text(reader, false);
+        reader->long_line = reader->long_line ? reader->long_line : reader->line_number;
+        *line = str_of("");
+    }
+    reader->line_is_whole = has_line_end(text);
+    return true;
+}
+
+bool text_reader_block(struct text_reader *reader, struct str *block)
+{
+    *block = take_text(reader, true);
+    return block->len > 0;
+}
+
+size_t text_reader_line_number(const struct text_reader *reader)
+{
+    return reader->line_number;
+}
+
+bool text_reader_line_is_whole(const struct text_reader *reader)
+{
+    return reader->line_is_whole;
+}
+
+size_t text_reader_long_line(const struct text_reader *reader)
+{
+    return reader->long_line;
+}
+
+bool text_reader_finish(struct text_reader *reader, struct error *err)
+{
+    errno = reader->errnum;
+    return !reader->errnum || FAIL_ERRNO(err, "cannot read %s", reader->path);
+}
+
+bool text_read_file(const char *path, size_t limit, struct buffer *text, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct text_reader *reader;
+    if (!text_reader_open(path, &arena, &reader, err))
+        return false;
+    size_t start = text->len;
+    for (struct str block; text_reader_block(reader, &block); buffer_add_str(text, block))
+        if (text->len - start + block.len > limit)
+            return FAIL(err, "%s is larger than the limit of %zu bytes", path, limit);
+    return text_reader_finish(reader, err);
+}
