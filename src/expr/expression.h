@@ -27,6 +27,7 @@ struct scope {
 struct name_use {
     const char *name, *member;
     size_t offset; /* in the text that was compiled */
+    bool is_call;  /* size(path) or math.floor(x), as against a value named size */
 };
 
 struct name_uses {

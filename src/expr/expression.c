@@ -1,0 +1,229 @@
+#include "base/lookup.h"
+#include "base/number.h"
+#include "expr/syntax.h"
+
+#include <math.h>
+
+struct walk {
+    struct evaluator *evaluator;
+    struct scope *scope;
+    struct error *err;
+};
+
+static bool evaluate(const struct walk *walk, const struct node *node, struct value *value);
+
+bool expression_compile(struct evaluator *evaluator, const char *text, const struct expression **expression,
+                        struct error *err)
+{
+    size_t at = 0;
+    return expression_parse(evaluator, arena_text(evaluator_arena(evaluator), text), &at, false, expression, err);
+}
+
+const char *expression_text(const struct expression *expression)
+{
+    return expression->text;
+}
+
+const struct name_uses *expression_names(const struct expression *expression)
+{
+    return &expression->names;
+}
+
+static bool is_true(struct value value)
+{
+    return value.kind == VALUE_BOOL ? value.boolean : value.kind != VALUE_NIL;
+}
+
+static bool is_math(const struct walk *walk, const struct node *node)
+{
+    return node->kind == NODE_NAME && text_equal(node->name, "math") && !walk->scope->declares(walk->scope, "math");
+}
+
+static bool is_namespace(const struct walk *walk, const struct node *node)
+{
+    return node->kind == NODE_NAME && (is_math(walk, node) || walk->scope->is_namespace(walk->scope, node->name));
+}
+
+static bool evaluate_name(const struct walk *walk, const struct node *node, struct value *value)
+{
+    if (is_namespace(walk, node))
+        return FAIL(walk->err, "%s has no value of its own: write %s.NAME", node->name, node->name);
+    return walk->scope->lookup(walk->scope, node->name, NULL, value, walk->err);
+}
+
+static bool read_namespace(const struct walk *walk, const struct node *node, struct value *value)
+{
+    struct value key;
+    const char *member;
+    if (!evaluate(walk, node->right, &key) || !node_as_text(node->right, key, walk->scope->arena, &member, walk->err))
+        return false;
+    if (!is_math(walk, node->left))
+        return walk->scope->lookup(walk->scope, node->left->name, member, value, walk->err);
+    *value = evaluator_math_constant(walk->evaluator, member, walk->scope->arena);
+    if (value->kind != VALUE_NIL)
+        return true;
+    error_set(walk->err, "math.%s is not a constant", member);
+    return FAIL_HINT(walk->err, "the constants are pi, huge, maxinteger and mininteger; a function needs arguments");
+}
+
+/* The names of a map are text, so {0: Tree} and {1.0: Ring} are also found by their amounts. */
+static struct value find_member(const struct members *map, struct value key, const char *name)
+{
+    const struct value *found = members_find(map, name);
+    if (found)
+        return *found;
+    double number;
+    if (key.kind == VALUE_NUMBER && fabs(key.number) < LARGEST_EXACT_INTEGER)
+        FOR_EACH (member, map)
+            if (number_parse(str_of(member->name), &number) && number == key.number)
+                return member->value;
+    return (struct value){0};
+}
+
+static bool evaluate_index(const struct walk *walk, const struct node *node, struct value *value)
+{
+    if (is_namespace(walk, node->left))
+        return read_namespace(walk, node, value);
+    struct value container, key;
+    if (!evaluate(walk, node->left, &container) || !evaluate(walk, node->right, &key))
+        return false;
+    if (container.kind != VALUE_MAP && container.kind != VALUE_LIST)
+        return FAIL_KIND(node->left, container, "a map or a list", walk->err);
+    if (key.kind == VALUE_NIL)
+        return true;
+    if (container.kind == VALUE_LIST) {
+        if (key.kind == VALUE_NUMBER && key.number >= 1 && key.number <= (double)container.list.count &&
+            key.number == floor(key.number))
+            *value = container.list.items[(size_t)key.number - 1];
+        return true;
+    }
+    const char *name = key.kind == VALUE_BOOL ? value_display(walk->scope->arena, key) : NULL;
+    if (!name && !node_as_text(node->right, key, walk->scope->arena, &name, walk->err))
+        return false;
+    *value = find_member(&container.map, key, name);
+    return evaluator_spend_bytes(walk->evaluator, container.map.count, walk->err);
+}
+
+static bool evaluate_entries(const struct walk *walk, const struct node *node, struct values *values)
+{
+    *values = (struct values){0};
+    FOR_EACH (entry, &node->entries)
+        if (!evaluate(walk, entry->value, ARRAY_ADD(walk->scope->arena, values, (struct value){0})))
+            return false;
+    return true;
+}
+
+static bool name_entries(const struct walk *walk, const struct node *node, const struct values *values,
+                         struct members *map)
+{
+    struct arena *arena = walk->scope->arena;
+    struct lookup names = {0};
+    double position = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        const struct node *key_node = node->entries.items[i].key;
+        struct value key = value_number(key_node ? 0 : ++position);
+        if (key_node && !evaluate(walk, key_node, &key))
+            return false;
+        if (key_node && (key.kind == VALUE_NIL || key.kind == VALUE_LIST))
+            return FAIL_KIND(key_node, key, "a member's name", walk->err);
+        struct member member = {value_display(arena, key), values->items[i]};
+        if (!evaluator_spend_bytes(walk->evaluator, strlen(member.name), walk->err))
+            return false;
+        size_t index = lookup_add(&names, arena, str_of(member.name), map->count);
+        if (index < map->count)
+            map->items[index] = member;
+        else
+            ARRAY_ADD(arena, map, member);
+    }
+    return true;
+}
+
+static bool evaluate_table(const struct walk *walk, const struct node *node, struct value *value)
+{
+    struct values values;
+    if (!evaluate_entries(walk, node, &values) ||
+        !evaluator_spend_value(walk->evaluator, value_list(values), walk->err))
+        return false;
+    FOR_EACH (entry, &node->entries)
+        if (entry->key) {
+            *value = value_map((struct members){0});
+            return name_entries(walk, node, &values, &value->map);
+        }
+    *value = value_list(values);
+    return true;
+}
+
+static bool evaluate_unary(const struct walk *walk, const struct node *node, struct value *value)
+{
+    struct value operand;
+    if (!evaluate(walk, node->right, &operand))
+        return false;
+    if (node->kind == NODE_NOT)
+        *value = value_bool(!is_true(operand));
+    else if (operand.kind == VALUE_TEXT)
+        *value = value_number((double)strlen(operand.text));
+    else if (operand.kind == VALUE_LIST || operand.kind == VALUE_MAP)
+        *value = value_number((double)(operand.kind == VALUE_LIST ? operand.list.count : operand.map.count));
+    else
+        return FAIL_KIND(node->right, operand, "a list or text", walk->err);
+    return true;
+}
+
+static bool evaluate_by_kind(const struct walk *walk, const struct node *node, struct value *value)
+{
+    struct value left, right;
+    struct values arguments;
+    switch (node->kind) {
+    case NODE_LITERAL:
+        *value = node->literal;
+        return true;
+    case NODE_NAME:
+        return evaluate_name(walk, node, value);
+    case NODE_INDEX:
+        return evaluate_index(walk, node, value);
+    case NODE_CALL:
+        return evaluate_entries(walk, node, &arguments) &&
+               function_call(walk->evaluator, node, &arguments, walk->scope, value, walk->err);
+    case NODE_TABLE:
+        return evaluate_table(walk, node, value);
+    case NODE_AND:
+    case NODE_OR:
+        return evaluate(walk, node->left, value) &&
+               (is_true(*value) == (node->kind == NODE_OR) || evaluate(walk, node->right, value));
+    case NODE_NOT:
+    case NODE_LENGTH:
+        return evaluate_unary(walk, node, value);
+    default:
+        return evaluate(walk, node->left, &left) && evaluate(walk, node->right, &right) &&
+               operator_apply(walk->evaluator, node, left, right, walk->scope->arena, value, walk->err);
+    }
+}
+
+static bool evaluate(const struct walk *walk, const struct node *node, struct value *value)
+{
+    *value = (struct value){0};
+    if (!evaluator_enter(walk->evaluator, walk->err))
+        return false;
+    bool done = evaluate_by_kind(walk, node, value);
+    evaluator_leave(walk->evaluator);
+    return done;
+}
+
+bool expression_evaluate(const struct expression *expression, struct scope *scope, struct value *value,
+                         struct error *err)
+{
+    return evaluate(&(struct walk){expression->evaluator, scope, err}, expression->root, value);
+}
+
+bool expression_test(const struct expression *expression, struct scope *scope, bool *holds, struct error *err)
+{
+    struct value value;
+    if (!expression_evaluate(expression, scope, &value, err))
+        return false;
+    if (value.kind != VALUE_BOOL && value.kind != VALUE_NIL) {
+        error_set(err, "the condition %s gives %s, not true or false", expression->text, value_kind_name(value.kind));
+        return FAIL_HINT(err, "compare it with something, as in `x > 0` or `x != nil`");
+    }
+    *holds = is_true(value);
+    return true;
+}

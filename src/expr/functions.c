@@ -1,0 +1,96 @@
+#include "base/regex.h"
+#include "base/suggest.h"
+#include "expr/syntax.h"
+
+#include <time.h>
+
+const struct texts *expression_function_names(void)
+{
+    /* The first three are in the order of enum probe. */
+    static const char *const names[] = {"exists", "size", "json", "matches", "math"};
+    static const struct texts functions = {(const char **)names, sizeof names / sizeof *names};
+    return &functions;
+}
+
+static bool prepare_math(struct evaluator *evaluator, const struct node *call, struct error *err)
+{
+    if (str_starts_with(str_of(call->member), "random")) {
+        error_set(err, "math.%s is not offered, because a run must plan the same commands when it is resumed",
+                  call->member);
+        return FAIL_HINT(err, "for a value that differs between trials, use round or now_ns");
+    }
+    if (texts_contain(evaluator_math_functions(evaluator), call->member))
+        return true;
+    error_set(err, "there is no function math.%s", call->member);
+    suggest_hint(err, call->member, evaluator_math_functions(evaluator), "the functions of math are");
+    return false;
+}
+
+bool function_prepare(struct evaluator *evaluator, struct node *call, struct error *err)
+{
+    bool is_math = text_equal(call->name, "math");
+    if (is_math && call->member)
+        return prepare_math(evaluator, call, err);
+    if (is_math || call->member || !texts_contain(expression_function_names(), call->name)) {
+        error_set(err, "there is no function %s%s%s", call->name, call->member ? "." : "",
+                  call->member ? call->member : "");
+        if (texts_contain(evaluator_math_functions(evaluator), call->name))
+            return FAIL_HINT(err, "write math.%s", call->name);
+        return FAIL_HINT(err, "the functions are exists, size, json, matches and those of math, such as math.floor");
+    }
+    if (!text_equal(call->name, "matches"))
+        return call->entries.count == 1 || FAIL(err, "%s takes one argument, a path", call->name);
+    if (call->entries.count != 2)
+        return FAIL(err, "matches takes two arguments, a text and a regex");
+    struct value pattern = call->entries.items[1].value->literal;
+    return pattern.kind != VALUE_TEXT || regex_compile(pattern.text, evaluator_arena(evaluator), &call->regex, err);
+}
+
+/* Unlike the wall clock, this does not count a busy machine or Ctrl-Z against a limit. */
+static double cpu_seconds(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool call_matches(const struct node *call, const struct values *arguments, struct value *result,
+                         struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *text, *pattern;
+    struct regex *regex = call->regex;
+    *result = value_bool(false);
+    return node_as_text(call->entries.items[0].value, arguments->items[0], &arena, &text, err) &&
+           node_as_text(call->entries.items[1].value, arguments->items[1], &arena, &pattern, err) &&
+           (regex || regex_compile(pattern, &arena, &regex, err)) &&
+           regex_search(regex, str_of(text), &result->boolean, err);
+}
+
+static bool call_probe(const struct node *call, struct value path, struct scope *scope, struct value *result,
+                       struct error *err)
+{
+    if (path.kind != VALUE_TEXT && path.kind != VALUE_NUMBER)
+        return FAIL_KIND(call->entries.items[0].value, path, "a path", err);
+    enum probe probe = (enum probe)texts_find(expression_function_names(), call->name);
+    return scope->probe(scope, probe, value_display(scope->arena, path), result, err);
+}
+
+bool function_call(struct evaluator *evaluator, const struct node *call, struct values *arguments, struct scope *scope,
+                   struct value *result, struct error *err)
+{
+    if (scope->declares(scope, call->name)) {
+        error_set(err, "the spec declares %s, which hides the built-in of that name", call->name);
+        return FAIL_HINT(err, "rename it to call %.*s", STR_ARG(call->source));
+    }
+    if (call->member) {
+        for (size_t i = 0; i < arguments->count; i++)
+            if (!evaluator_make_number(evaluator, &arguments->items[i]))
+                return FAIL_KIND(call->entries.items[i].value, arguments->items[i], "a number", err);
+        return evaluator_call_math(evaluator, call->member, arguments, scope->arena, result, err);
+    }
+    double start = cpu_seconds();
+    bool done = text_equal(call->name, "matches") ? call_matches(call, arguments, result, err)
+                                                  : call_probe(call, arguments->items[0], scope, result, err);
+    return done && evaluator_spend_seconds(evaluator, cpu_seconds() - start, err);
+}

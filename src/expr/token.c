@@ -1,0 +1,104 @@
+#include "expr/token.h"
+
+#include "base/utf8.h"
+
+/* The length of the [[ or [==[ that text starts with, or 0. */
+static size_t opening_length(const char *text)
+{
+    size_t level = text[0] == '[' ? strspn(text + 1, "=") : 0;
+    return text[0] == '[' && text[level + 1] == '[' ? level + 2 : 0;
+}
+
+/* These give NULL if the end never comes. */
+static const char *skip_bracketed(const char *text)
+{
+    size_t level = opening_length(text) - 2;
+    for (const char *c = text; (c = strchr(c, ']')); c++)
+        if (strspn(c + 1, "=") == level && c[level + 1] == ']')
+            return c + level + 2;
+    return NULL;
+}
+
+static const char *skip_quoted(const char *text)
+{
+    for (const char *c = text + 1; *c; c++) {
+        if (*c == *text)
+            return c + 1;
+        c += *c == '\\' && c[1];
+    }
+    return NULL;
+}
+
+static const char *skip_comments(const char *text)
+{
+    while (text && (is_blank(*text) || (text[0] == '-' && text[1] == '-'))) {
+        if (is_blank(*text))
+            text++;
+        else
+            text = opening_length(text + 2) ? skip_bracketed(text + 2) : strchrnul(text, '\n');
+    }
+    return text;
+}
+
+static const char *skip_numeral(const char *text)
+{
+    const char *exponents = text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? "pP" : "eE", *c = text + 1;
+    while (is_word_char(*c) || *c == '.' || ((*c == '-' || *c == '+') && strchr(exponents, c[-1])))
+        c++;
+    return c;
+}
+
+static const char *skip_symbol(const char *text)
+{
+    static const char *const pairs[] = {"==", "~=", "!=", "<=", ">=", "//", "..", "<<", ">>", "&&", "||"};
+    struct str rest = {text, strnlen(text, 4)};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (str_starts_with(rest, pairs[i]))
+            return text + 2;
+    utf8_next(&rest);
+    return rest.data;
+}
+
+static bool is_keyword(struct str word)
+{
+    static const char *const keywords[] = {"and", "or", "not", "nil", "true", "false", "function"};
+    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+        if (str_is(word, keywords[i]))
+            return true;
+    return false;
+}
+
+bool token_read(const char *text, struct token *token, struct error *err)
+{
+    const char *start = skip_comments(text), *end = start;
+    *token = (struct token){TOKEN_END, {start ? start : text, 0}};
+    if (!start)
+        return FAIL(err, "a comment is never closed");
+    if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
+        token->kind = TOKEN_NUMBER;
+        end = skip_numeral(start);
+    } else if (is_word_char(*start)) {
+        while (is_word_char(*end))
+            end++;
+        token->kind = is_keyword((struct str){start, (size_t)(end - start)}) ? TOKEN_SYMBOL : TOKEN_NAME;
+    } else if (*start == '"' || *start == '\'' || opening_length(start)) {
+        token->kind = TOKEN_STRING;
+        end = *start == '[' ? skip_bracketed(start) : skip_quoted(start);
+    } else if (*start) {
+        token->kind = TOKEN_SYMBOL;
+        end = skip_symbol(start);
+    }
+    if (!end)
+        return FAIL(err, "the quote %c in an expression is never closed", *start);
+    token->text.len = (size_t)(end - start);
+    return true;
+}
+
+struct str token_contents(struct token token)
+{
+    size_t bracket = opening_length(token.text.data), edge = bracket ? bracket : 1;
+    struct str contents = str_slice(token.text, edge, token.text.len - edge);
+    if (bracket)
+        str_take_prefix(&contents, "\n");
+    return contents;
+}

@@ -1,0 +1,16 @@
+/* The words and symbols of Lua's expressions. */
+#pragma once
+
+#include "base/error.h"
+
+enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SYMBOL /* keywords too */ };
+
+struct token {
+    enum token_kind kind;
+    struct str text;
+};
+
+/* Reads the first token of text, after blanks and comments. Even after a failure, token->text says where it starts. */
+MUST_CHECK bool token_read(const char *text, struct token *token, struct error *err);
+/* A string token without its quotes or brackets. Escapes are left as they are. */
+struct str token_contents(struct token token);
