@@ -1,4 +1,4 @@
-/* What to launch, and how it ended. */
+/* What to launch, and how it ended. Relative paths start where assay was when the supervisor started. */
 #pragma once
 
 #include "base/array.h"
@@ -15,7 +15,7 @@ enum output_kind {
 
 struct output {
     enum output_kind kind;
-    const char *path; /* stdout and stderr may name one file, and then share it */
+    const char *path; /* stdout and stderr may name one file; stdout_bytes then counts both */
     bool is_log;      /* it counts against max_output */
 };
 
@@ -32,7 +32,7 @@ enum counter {
 enum builtin { BUILTIN_NONE, BUILTIN_BURN_CPU, BUILTIN_PRESS_MEMORY };
 
 struct launch {
-    const char *program; /* the file to execute: see program_find */
+    const char *program; /* the file to execute; NULL: program_find looks for argv[0] at each launch */
     struct texts argv;
     enum builtin builtin;   /* in place of a program */
     uint64_t builtin_bytes; /* the memory to keep touching */

@@ -37,3 +37,10 @@ void slot_stop(struct slot *slot, double grace);
 /* Stops or continues every process of every slot, for Ctrl-Z. Time-outs do not count the pause, and the outcomes
  * say was_suspended. Safe in a signal handler. */
 void supervisor_suspend(struct supervisor *supervisor, bool suspended);
+
+/* Readable when slot_wait has something to say, so that several slots can be polled. */
+int slot_fd(const struct slot *slot);
+
+/* While this descriptor (at first -1) is readable, capture_run stops its program instead of waiting for it. */
+void supervisor_set_interrupt_fd(struct supervisor *supervisor, int fd);
+int supervisor_interrupt_fd(const struct supervisor *supervisor);

@@ -1,0 +1,131 @@
+#include "proc/capture.h"
+
+#include "base/file.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define CAPTURE_LIMIT ((size_t)256 << 20)
+#define INTERRUPT_GRACE 1.0 /* seconds */
+
+static bool run_to_end(struct supervisor *supervisor, const struct launch *launch, struct arena *arena,
+                       struct outcome *outcome, struct error *err)
+{
+    struct slot *slot = NULL;
+    bool ok = slot_open(supervisor, &slot, err) && slot_launch(slot, launch, err), ended = false;
+    int interrupt_fd = supervisor_interrupt_fd(supervisor);
+    while (ok && !ended) {
+        ok = slot_wait(slot, -1, interrupt_fd, &ended, outcome, err);
+        if (ok && !ended && poll(&(struct pollfd){interrupt_fd, POLLIN}, 1, 0) > 0) {
+            slot_stop(slot, INTERRUPT_GRACE);
+            interrupt_fd = -1;
+        }
+    }
+    if (ok)
+        outcome->problem = arena_text(arena, outcome->problem);
+    slot_close(slot);
+    return ok;
+}
+
+static struct output output_into(struct arena *arena, int fd)
+{
+    return (struct output){OUTPUT_APPEND, arena_printf(arena, "/proc/%d/fd/%d", getpid(), fd), .is_log = true};
+}
+
+static bool read_output(const struct output *output, struct arena *arena, const char **text, struct error *err)
+{
+    AUTO_BUFFER contents = {0};
+    if (!file_read(output->path, CAPTURE_LIMIT, &contents, err))
+        return false;
+    *text = buffer_keep(&contents, arena);
+    return true;
+}
+
+bool capture_run(struct supervisor *supervisor, const struct texts *argv, const struct launch *how, struct arena *arena,
+                 struct captured *captured, struct error *err)
+{
+    AUTO_CLOSE int out_fd = memfd_create("stdout", MFD_CLOEXEC);
+    AUTO_CLOSE int err_fd = memfd_create("stderr", MFD_CLOEXEC);
+    if (out_fd < 0 || err_fd < 0)
+        return FAIL_ERRNO(err, "cannot make room for a program's output");
+    struct launch launch = {.argv = *argv,
+                            .out = output_into(arena, out_fd),
+                            .err = output_into(arena, err_fd),
+                            .max_output = CAPTURE_LIMIT};
+    if (how) {
+        launch.cwd = how->cwd;
+        launch.env = how->env;
+        launch.stdin_path = how->stdin_path;
+        launch.timeout = how->timeout;
+    }
+    return run_to_end(supervisor, &launch, arena, &captured->outcome, err) &&
+           read_output(&launch.out, arena, &captured->out, err) && read_output(&launch.err, arena, &captured->err, err);
+}
+
+/* The end of a program's complaint, from the start of a line. */
+static struct str last_words(const char *text)
+{
+    enum { MOST = 2000 };
+    struct str words = str_trim(str_of(text));
+    if (words.len <= MOST)
+        return words;
+    words = str_skip(words, words.len - MOST);
+    size_t line_end = str_find(words, "\n");
+    return line_end == STR_NOT_FOUND ? words : str_skip(words, line_end + 1);
+}
+
+bool capture_output(struct supervisor *supervisor, const struct texts *argv, const struct launch *how,
+                    struct arena *arena, const char **out, struct error *err)
+{
+    struct captured captured = {0};
+    if (!capture_run(supervisor, argv, how, arena, &captured, err))
+        return false;
+    const struct outcome *outcome = &captured.outcome;
+    if (outcome->ending == ENDING_NOT_STARTED)
+        return FAIL(err, "%s", outcome->problem);
+    if (outcome->ending != ENDING_EXITED || outcome->exit_code != 0) {
+        struct str words = last_words(captured.err);
+        return FAIL(err, "'%s' failed (%s)%s%.*s", texts_join(arena, argv, " "), outcome_describe(arena, outcome),
+                    words.len ? ": " : "", STR_ARG(words));
+    }
+    *out = captured.out;
+    return true;
+}
+
+/* sigabbrev_np is too new for RHEL 8. */
+static const char *signal_name(struct arena *arena, int number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),   NAMED(SIGABRT),
+        NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV),   NAMED(SIGUSR2),
+        NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGVTALRM), NAMED(SIGXFSZ),
+        NAMED(SIGPROF), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
+    };
+#undef NAMED
+    bool is_named = (size_t)number < COUNT_OF(names) && names[number];
+    return is_named ? names[number] : arena_printf(arena, "signal %d", number);
+}
+
+const char *outcome_describe(struct arena *arena, const struct outcome *outcome)
+{
+    switch (outcome->ending) {
+    case ENDING_EXITED:
+        return arena_printf(arena, "exit code %d", outcome->exit_code);
+    case ENDING_SIGNALED:
+        return arena_printf(arena, "killed by %s", signal_name(arena, outcome->signal));
+    case ENDING_NOT_STARTED:
+        return arena_text(arena, outcome->problem);
+    case ENDING_TIMEOUT:
+        return "timed out";
+    case ENDING_OUT_OF_MEMORY:
+        return "passed its memory limit";
+    case ENDING_OUTPUT_LIMIT:
+        return "passed its output limit";
+    case ENDING_STOPPED:
+        break;
+    }
+    return "stopped";
+}

@@ -1,0 +1,5 @@
+/* A child's peak memory starts at its parent's, so a slot process must stay small. */
+#pragma once
+
+/* Gives back freed memory and the pages of code that was run, then forgets the peak. */
+void footprint_shed(void);

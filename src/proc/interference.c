@@ -1,0 +1,109 @@
+#include "proc/interference.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "proc/cgroup.h"
+#include "proc/kernel_text.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <sched.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define STALE_AFTER 0.02 /* seconds */
+#define LONG_LAUNCH 0.1
+#define LONGEST_CPU_LINE 224 /* a name and ten 64-bit numbers */
+
+static const char *find_quota_file(struct arena *arena)
+{
+    struct cgroup own = cgroup_of_self(arena, "cpu");
+    for (const char *folder = own.folder; folder; folder = path_parent(arena, folder)) {
+        const char *quota =
+            file_read_small(arena, path_join(arena, folder, own.is_v2 ? "cpu.max" : "cpu.cfs_quota_us"));
+        if (quota && is_digit(quota[0]))
+            return path_join(arena, folder, "cpu.stat");
+        if (strlen(folder) <= strlen(own.mount))
+            break;
+    }
+    return NULL;
+}
+
+static void prepare(struct interference *interference)
+{
+    AUTO_ARENA scratch = {0};
+    long configured = sysconf(_SC_NPROCESSORS_CONF);
+    interference->cpu_count = configured > 0 ? (size_t)configured : 1;
+    interference->steal = ARENA_ARRAY(&interference->arena, double, interference->cpu_count);
+    interference->earlier_steal = ARENA_ARRAY(&interference->arena, double, interference->cpu_count);
+    interference->quota_file = arena_text(&interference->arena, find_quota_file(&scratch));
+    interference->read_at = -INFINITY;
+    interference->is_prepared = true;
+}
+
+static double read_throttled(const char *quota_file)
+{
+    char space[1024];
+    struct str text = quota_file ? kernel_text_read(AT_FDCWD, quota_file, space, sizeof space) : str_of("");
+    double microseconds = kernel_text_value(text, "throttled_usec");
+    return isnan(microseconds) ? kernel_text_value(text, "throttled_time") / 1e9 : microseconds / 1e6;
+}
+
+static void take_reading(struct interference *interference)
+{
+    for (size_t cpu = 0; cpu < interference->cpu_count; cpu++) {
+        interference->earlier_steal[cpu] = interference->steal[cpu];
+        interference->steal[cpu] = NAN;
+    }
+    AUTO_BUFFER space = {0};
+    size_t size = (interference->cpu_count + 1) * LONGEST_CPU_LINE;
+    struct str lines = kernel_text_read(AT_FDCWD, "/proc/stat", buffer_reserve(&space, size), size), line;
+    while (str_next_piece(&lines, '\n', &line) && str_take_prefix(&line, "cpu")) {
+        double cpu = line.len && is_digit(line.data[0]) ? kernel_text_column(line, 0) : NAN;
+        if (cpu < (double)interference->cpu_count)
+            interference->steal[(size_t)cpu] = kernel_text_column(line, 8) / (double)getauxval(AT_CLKTCK);
+    }
+    interference->throttled = read_throttled(interference->quota_file);
+    interference->read_at = clock_seconds();
+}
+
+void interference_begin(struct interference *interference)
+{
+    if (!interference->is_prepared)
+        prepare(interference);
+    if (clock_seconds() > interference->read_at + STALE_AFTER)
+        take_reading(interference);
+}
+
+static struct indices own_cpus(struct arena *arena, size_t cpu_count)
+{
+    struct indices cpus = {0};
+    size_t size = CPU_ALLOC_SIZE(cpu_count) + sizeof(cpu_set_t);
+    cpu_set_t *set = arena_alloc(arena, size, 1);
+    if (sched_getaffinity(0, size, set) == 0)
+        for (size_t cpu = 0; cpu < cpu_count; cpu++)
+            if (CPU_ISSET_S(cpu, size, set))
+                ARRAY_ADD(arena, &cpus, cpu);
+    return cpus;
+}
+
+static double mean_steal(const struct interference *interference, const struct indices *cpus)
+{
+    double sum = 0;
+    FOR_EACH (cpu, cpus)
+        sum += *cpu < interference->cpu_count ? interference->steal[*cpu] - interference->earlier_steal[*cpu] : NAN;
+    return cpus->count && sum >= 0 ? sum / (double)cpus->count : NAN;
+}
+
+void interference_finish(struct interference *interference, const struct indices *cpus, struct outcome *outcome)
+{
+    if (!(outcome->wall >= LONG_LAUNCH))
+        return;
+    AUTO_ARENA arena = {0};
+    double earlier_throttled = interference->throttled;
+    take_reading(interference);
+    struct indices used = cpus->count ? *cpus : own_cpus(&arena, interference->cpu_count);
+    outcome->steal = mean_steal(interference, &used);
+    outcome->throttled = interference->throttled - earlier_throttled;
+}

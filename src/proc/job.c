@@ -1,0 +1,342 @@
+#include "proc/job.h"
+
+#include "base/clock.h"
+#include "proc/footprint.h"
+#include "proc/tree.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* All in seconds. Checks begin late enough to leave a short launch alone, and then thin out. */
+#define TIMEOUT_GRACE 1.0
+#define FIRST_CHECK 0.02
+#define RAREST_CHECK 0.25
+#define RAREST_MEMORY_SAMPLE 0.05
+#define CHECK_SHARE 0.02 /* of one CPU, at most */
+
+static double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+bool job_init(struct job *job)
+{
+    *job = (struct job){.suspended_at = NAN, .kill_at = INFINITY, .check_at = INFINITY, .has_grown = true};
+    job->spawn.launch = &job->launch;
+    job->spawn.proc = open("/proc", O_PATH | O_CLOEXEC);
+    job->spawn.report =
+        mmap(NULL, sizeof *job->spawn.report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return job->spawn.proc >= 0 && job->spawn.report != MAP_FAILED && streams_init(&job->streams);
+}
+
+static bool uses_cgroup(const struct job *job)
+{
+    return job->spawn.cgroup_entrance >= 0;
+}
+
+static void limit_memory(struct job *job)
+{
+    if (!job->has_located_group)
+        job->group = memory_group_locate(&job->arena, getpid());
+    job->has_located_group = job->has_grown = true;
+    if (memory_group_create(&job->group, job->launch.memory)) {
+        job->spawn.cgroup_entrance = job->group.entrance;
+        job->outcome.memory_method = job->group.is_v2 ? "a cgroup (version 2)" : "a cgroup (version 1)";
+    } else {
+        job->outcome.memory_method = "sampling resident memory";
+    }
+}
+
+static void reset(struct job *job, const struct launch *launch)
+{
+    error_release(&job->problem);
+    job->problem = (struct error){0};
+    job->launch = *launch;
+    job->outcome = (struct outcome){.wall = NAN, .queue_wait = NAN, .steal = NAN, .throttled = NAN};
+    *job->spawn.report = (struct spawn_report){.started = NAN};
+    job->spawn.cgroup_entrance = -1;
+    job->pid = 0;
+    job->is_pending = true;
+    job->is_cut_short = false;
+    job->has_older_children = job->has_children;
+    job->paused = 0;
+    job->check_at = INFINITY;
+    job->check_interval = FIRST_CHECK;
+}
+
+static void suspend_tree(struct job *job)
+{
+    job->suspended_at = clock_seconds();
+    if (!job->has_children)
+        return;
+    job->outcome.was_suspended |= job->pid != 0;
+    job->has_grown = true;
+    tree_suspend();
+}
+
+void job_start(struct job *job, const struct launch *launch)
+{
+    reset(job, launch);
+    if (!streams_prepare(&job->streams, launch, &job->problem))
+        return;
+    if (launch->memory)
+        limit_memory(job);
+    interference_begin(&job->interference);
+    counters_open(&job->counters, launch->counters);
+    if (job->has_grown)
+        footprint_shed();
+    job->has_grown = false;
+    pid_t pid = spawn_start(&job->spawn);
+    if (pid < 0)
+        return;
+    job->pid = pid;
+    job->has_children = true;
+    job->began = clock_seconds();
+    if (launch->memory || launch->max_output)
+        job->check_at = job->began + FIRST_CHECK;
+    if (!isnan(job->suspended_at))
+        suspend_tree(job);
+}
+
+/* A child that is still setting up has not started its clock. */
+static double start_time(const struct job *job)
+{
+    return isnan(job->spawn.report->started) ? job->began : job->spawn.report->started;
+}
+
+static void cut_short(struct job *job, enum ending why)
+{
+    if (!job->is_cut_short)
+        job->outcome.ending = why;
+    job->is_cut_short = true;
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void add_usage(struct outcome *outcome, const struct rusage *usage)
+{
+    double max_rss = (double)usage->ru_maxrss * 1024;
+    outcome->user += seconds_of(usage->ru_utime);
+    outcome->sys += seconds_of(usage->ru_stime);
+    outcome->faults += (double)(usage->ru_minflt + usage->ru_majflt);
+    outcome->switches += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
+    outcome->max_rss = max_rss > outcome->max_rss ? max_rss : outcome->max_rss;
+}
+
+/* The process is dead but not yet reaped, so /proc still has its figures. */
+static void note_end(struct job *job, const siginfo_t *info)
+{
+    struct outcome *outcome = &job->outcome;
+    outcome->wall = clock_seconds() - start_time(job);
+    double waited = process_queue_wait(job->spawn.proc, job->pid) - job->spawn.report->queue_wait_before;
+    outcome->queue_wait = waited > outcome->wall ? outcome->wall : waited;
+    *(info->si_code == CLD_EXITED ? &outcome->exit_code : &outcome->signal) = info->si_status;
+    if (job->launch.timeout > 0 && isnan(job->suspended_at) && outcome->wall - job->paused > job->launch.timeout)
+        cut_short(job, ENDING_TIMEOUT);
+    if (!job->is_cut_short)
+        outcome->ending = info->si_code == CLD_EXITED ? ENDING_EXITED : ENDING_SIGNALED;
+    job->pid = 0;
+}
+
+static void reap_child(struct job *job, const siginfo_t *info)
+{
+    bool is_launched = info->si_pid == job->pid;
+    if (info->si_code == CLD_STOPPED || info->si_code == CLD_CONTINUED || info->si_code == CLD_TRAPPED) {
+        job->outcome.was_suspended |= is_launched && !job->is_cut_short;
+        waitid(P_PID, (id_t)info->si_pid, &(siginfo_t){0}, WSTOPPED | WCONTINUED | WNOHANG);
+        return;
+    }
+    if (is_launched)
+        note_end(job, info);
+    struct rusage usage;
+    if (wait4(info->si_pid, NULL, WNOHANG, &usage) > 0 && (is_launched || !job->has_older_children))
+        add_usage(&job->outcome, &usage);
+}
+
+static bool reap_children(void *context)
+{
+    enum { MOST_AT_ONCE = 4096 }; /* a storm of orphans must not keep the limits from being enforced */
+    struct job *job = context;
+    for (int i = 0; i < MOST_AT_ONCE; i++) {
+        siginfo_t info = {0};
+        job->has_children = waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT) == 0;
+        if (!job->has_children)
+            job->kill_at = job->check_at = INFINITY;
+        if (!info.si_pid)
+            return job->has_children;
+        reap_child(job, &info);
+    }
+    kill(getpid(), SIGCHLD); /* to come back for the rest */
+    return true;
+}
+
+void job_reap(struct job *job)
+{
+    reap_children(job);
+}
+
+static void kill_tree(struct job *job)
+{
+    if (job->pid)
+        kill(-job->pid, SIGKILL);
+    tree_kill(NULL, reap_children, job);
+    job->pid = 0; /* it may be out of reach */
+    job->kill_at = job->check_at = INFINITY;
+    job->has_grown = true;
+}
+
+void job_release(struct job *job)
+{
+    if (job->has_children)
+        kill_tree(job);
+    if (job->group.exists)
+        memory_group_remove(&job->group);
+}
+
+void job_stop(struct job *job, enum ending why, double grace)
+{
+    job_reap(job);
+    if (job->pid)
+        cut_short(job, why);
+    if (!job->has_children)
+        return;
+    if (!(grace > 0)) {
+        kill_tree(job);
+        return;
+    }
+    if (isinf(job->kill_at)) {
+        tree_signal(SIGTERM);
+        tree_signal(SIGCONT);
+    }
+    job->kill_at = lesser(job->kill_at, clock_seconds() + grace);
+    job->has_grown = true;
+}
+
+void job_suspend(struct job *job, bool suspended)
+{
+    if (suspended != (bool)isnan(job->suspended_at))
+        return;
+    if (suspended) {
+        job_reap(job);
+        suspend_tree(job);
+        return;
+    }
+    double pause = clock_seconds() - job->suspended_at;
+    job->paused += pause;
+    job->kill_at += pause;
+    job->suspended_at = NAN;
+    if (job->has_children)
+        tree_signal(SIGCONT);
+}
+
+static double timeout_at(const struct job *job)
+{
+    bool applies = job->pid && job->launch.timeout > 0 && !job->is_cut_short;
+    return applies ? start_time(job) + job->paused + job->launch.timeout : INFINITY;
+}
+
+double job_deadline(const struct job *job)
+{
+    return isnan(job->suspended_at) ? lesser(timeout_at(job), lesser(job->kill_at, job->check_at)) : INFINITY;
+}
+
+static void enforce_output_limit(struct job *job)
+{
+    uint64_t logged = streams_measure(&job->streams);
+    if (!job->launch.max_output || logged <= job->launch.max_output)
+        return;
+    cut_short(job, ENDING_OUTPUT_LIMIT);
+    if (job->has_children)
+        kill_tree(job);
+    streams_measure(&job->streams);
+    streams_cut(&job->streams, job->launch.max_output);
+}
+
+static void enforce_memory_limit(struct job *job)
+{
+    uint64_t limit = job->launch.memory;
+    if (!limit)
+        return;
+    job->has_grown = true;
+    if (uses_cgroup(job) ? !memory_group_ran_out(&job->group)
+                         : job->outcome.max_rss <= (double)limit && !(job->has_children && tree_memory_exceeds(limit)))
+        return;
+    cut_short(job, ENDING_OUT_OF_MEMORY);
+    if (job->has_children)
+        kill_tree(job);
+}
+
+static void check_limits(struct job *job, double now)
+{
+    enforce_output_limit(job);
+    enforce_memory_limit(job);
+    if (isinf(job->check_at))
+        return;
+    bool samples_memory = job->launch.memory && !uses_cgroup(job);
+    job->check_interval = lesser(2 * job->check_interval, samples_memory ? RAREST_MEMORY_SAMPLE : RAREST_CHECK);
+    double affordable = lesser((clock_seconds() - now) / CHECK_SHARE, 1);
+    job->check_at = now + (affordable > job->check_interval ? affordable : job->check_interval);
+}
+
+void job_enforce(struct job *job)
+{
+    double now = clock_seconds();
+    if (now < job_deadline(job))
+        return;
+    if (now >= job->kill_at)
+        kill_tree(job);
+    else if (now >= timeout_at(job))
+        job_stop(job, ENDING_TIMEOUT, TIMEOUT_GRACE);
+    else
+        check_limits(job, now);
+}
+
+static void forget_measures(struct outcome *outcome)
+{
+    outcome->wall = outcome->user = outcome->sys = outcome->queue_wait = NAN;
+    outcome->max_rss = outcome->faults = outcome->switches = NAN;
+}
+
+static void complete_outcome(struct job *job)
+{
+    struct outcome *outcome = &job->outcome;
+    counters_finish(&job->counters, outcome->counters);
+    if (job->spawn.report->errnum)
+        spawn_explain(&job->spawn, &job->problem);
+    if (error_is_set(&job->problem)) {
+        outcome->ending = ENDING_NOT_STARTED;
+        outcome->wall = outcome->stdout_bytes = outcome->stderr_bytes = NAN;
+        job->check_at = INFINITY;
+        job->has_grown = true;
+    } else {
+        enforce_memory_limit(job);
+        enforce_output_limit(job);
+        outcome->stdout_bytes = stream_bytes(&job->streams.out);
+        outcome->stderr_bytes = stream_bytes(&job->streams.err);
+        interference_finish(&job->interference, &job->launch.cpus, outcome);
+    }
+    if (isnan(outcome->wall))
+        forget_measures(outcome);
+    outcome->left_running = job->has_children;
+}
+
+bool job_finish(struct job *job)
+{
+    if (!job->is_pending || job->pid || !isinf(job->kill_at))
+        return false;
+    if (job->has_children && !job->launch.keep_leftovers)
+        kill_tree(job);
+    complete_outcome(job);
+    if (job->group.exists && !job->has_children)
+        memory_group_remove(&job->group);
+    job->is_pending = false;
+    return true;
+}

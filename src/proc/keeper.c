@@ -1,0 +1,144 @@
+#include "proc/keeper.h"
+
+#include "base/file.h"
+#include "proc/cgroup.h"
+#include "proc/descriptors.h"
+#include "proc/protocol.h"
+#include "proc/reaper.h"
+#include "proc/tree.h"
+#include "proc/waiting.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct keeper {
+    int control; /* -1 once assay is gone */
+    int signals;
+    bool is_suspended;
+    struct arena arena;
+    struct pids slots; /* 0 marks a free place */
+};
+
+/* An ignored signal would stay ignored in every program. glibc's sigaction refuses the signals it keeps to itself. */
+static void reset_signal_actions(void)
+{
+    const unsigned long default_action[8] = {0};
+    for (int number = 1; number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
+}
+
+static void tell_slots(const struct keeper *keeper, enum order order)
+{
+    FOR_EACH (slot, &keeper->slots)
+        if (*slot)
+            sigqueue(*slot, ORDER_SIGNAL, (union sigval){.sival_int = (int)order});
+}
+
+static pid_t *find_slot(const struct keeper *keeper, pid_t pid)
+{
+    FOR_EACH (slot, &keeper->slots)
+        if (*slot == pid)
+            return slot;
+    return NULL;
+}
+
+static bool has_slots(const struct keeper *keeper)
+{
+    FOR_EACH (slot, &keeper->slots)
+        if (*slot)
+            return true;
+    return false;
+}
+
+static void open_slot(struct keeper *keeper, struct channel channel)
+{
+    pid_t self = getpid(), pid = fork();
+    if (pid == 0) {
+        close(keeper->control);
+        close(keeper->signals);
+        reaper_main(channel, self, keeper->is_suspended);
+    }
+    if (pid < 0) {
+        int errnum = errno;
+        TEMP_FAILURE_RETRY(write(channel.replies, &errnum, sizeof errnum));
+    } else {
+        pid_t *place = find_slot(keeper, 0);
+        *(place ? place : ARRAY_ADD(&keeper->arena, &keeper->slots, 0)) = pid;
+    }
+    close(channel.requests);
+    close(channel.replies);
+}
+
+static void obey(struct keeper *keeper)
+{
+    struct channel channel;
+    enum order order = order_receive(keeper->control, &channel);
+    if (order == ORDER_OPEN_SLOT) {
+        if (channel.requests >= 0)
+            open_slot(keeper, channel);
+        return;
+    }
+    keeper->is_suspended = order == ORDER_SUSPEND;
+    tell_slots(keeper, order);
+    if (order == ORDER_END) {
+        close(keeper->control);
+        keeper->control = -1;
+    }
+}
+
+/* A dead slot's processes have become this one's children. */
+static void clear_up_after(const struct keeper *keeper, pid_t slot)
+{
+    AUTO_ARENA arena = {0};
+    tree_kill(&keeper->slots, NULL, NULL);
+    struct memory_group group = memory_group_locate(&arena, slot);
+    memory_group_remove(&group);
+}
+
+static void collect_children(struct keeper *keeper)
+{
+    struct signalfd_siginfo info;
+    TEMP_FAILURE_RETRY(read(keeper->signals, &info, sizeof info));
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        pid_t *slot = find_slot(keeper, pid);
+        if (slot && WIFSTOPPED(status)) {
+            kill(pid, SIGCONT);
+        } else if (slot) {
+            *slot = 0;
+            if (status != 0)
+                clear_up_after(keeper, pid);
+        }
+    }
+}
+
+void keeper_main(int control)
+{
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "trial-keeper"); /* killing assay by name must leave this to clear up */
+    reset_signal_actions();
+    struct keeper keeper = {.control = fcntl(control, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    close(control);
+    descriptors_close_others(keeper.control);
+    descriptors_fill_standard();
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    keeper.signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+    while (keeper.signals >= 0 && (keeper.control >= 0 || has_slots(&keeper))) {
+        struct pollfd fds[] = {{keeper.control, POLLIN}, {keeper.signals, POLLIN}};
+        poll_for(fds, COUNT_OF(fds), INFINITY);
+        if (fds[1].revents)
+            collect_children(&keeper);
+        if (fds[0].revents)
+            obey(&keeper);
+    }
+    _exit(0);
+}

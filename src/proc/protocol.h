@@ -1,0 +1,42 @@
+/* What assay, the supervisor process and the slot processes say to each other. All run one binary, so structures
+ * travel as they are, followed by what their pointers point at. */
+#pragma once
+
+#include "base/buffer.h"
+#include "proc/launch.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+
+/* One byte from assay to the supervisor, or the value of an ORDER_SIGNAL from there to a slot. */
+enum order { ORDER_OPEN_SLOT, ORDER_SUSPEND, ORDER_CONTINUE, ORDER_END };
+#define ORDER_SIGNAL SIGRTMIN
+
+/* The pipe ends that come with ORDER_OPEN_SLOT. The first reply is an int: 0, or the errno of a failure. */
+struct channel {
+    int requests, replies;
+};
+
+/* Safe in a signal handler. channel may be NULL. */
+bool order_send(int control, enum order order, const struct channel *channel);
+/* ORDER_END once assay is gone. A channel that did not arrive is -1. */
+enum order order_receive(int control, struct channel *channel);
+
+struct request {
+    size_t size; /* with all that follows */
+    bool is_stop;
+    double grace;
+    struct launch launch; /* env is the whole environment */
+};
+
+struct reply {
+    struct outcome outcome;
+    size_t problem_len; /* the text follows */
+};
+
+void request_write_launch(struct buffer *message, const struct launch *launch);
+/* Points into message. argv and env end in NULL, and argv has a spare place before it. */
+struct launch request_read_launch(const struct buffer *message, struct arena *arena);
+
+/* False at the end of the pipe. */
+MUST_CHECK bool pipe_read_exactly(int fd, void *into, size_t size);

@@ -1,0 +1,136 @@
+#include "proc/reaper.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "proc/job.h"
+#include "proc/waiting.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define LARGE_REQUEST ((size_t)32 << 10)
+
+struct reaper {
+    struct channel channel;
+    pid_t supervisor;
+    int signals;
+    struct job job;
+    struct request request;
+    bool holds_launch; /* request is one, and waits for a stopped tree to go */
+    struct buffer message;
+    struct arena arena;
+};
+
+static bool start_launch(struct reaper *reaper)
+{
+    struct buffer *message = &reaper->message;
+    size_t rest = reaper->request.size - sizeof reaper->request;
+    reaper->holds_launch = false;
+    if (message->len > LARGE_REQUEST) {
+        buffer_release(message);
+        arena_release(&reaper->arena);
+        reaper->job.has_grown = true;
+    }
+    arena_reset(&reaper->arena);
+    buffer_set_len(message, 0);
+    buffer_add_str(message, (struct str){(const char *)&reaper->request, sizeof reaper->request});
+    if (!pipe_read_exactly(reaper->channel.requests, buffer_reserve(message, rest), rest))
+        return false;
+    buffer_set_len(message, reaper->request.size);
+    struct launch launch = request_read_launch(message, &reaper->arena);
+    job_start(&reaper->job, &launch);
+    return true;
+}
+
+static bool take_request(struct reaper *reaper)
+{
+    if (reaper->holds_launch || !pipe_read_exactly(reaper->channel.requests, &reaper->request, sizeof reaper->request))
+        return false;
+    if (reaper->request.is_stop)
+        job_stop(&reaper->job, ENDING_STOPPED, reaper->request.grace);
+    else
+        reaper->holds_launch = true;
+    return true;
+}
+
+static bool take_signal(struct reaper *reaper)
+{
+    struct signalfd_siginfo info;
+    if (read(reaper->signals, &info, sizeof info) != sizeof info)
+        return true;
+    if (info.ssi_signo == SIGCHLD) {
+        job_reap(&reaper->job);
+        return true;
+    }
+    if (getppid() != reaper->supervisor)
+        return false;
+    if (info.ssi_pid != (uint32_t)reaper->supervisor)
+        return true;
+    if (info.ssi_int != ORDER_END)
+        job_suspend(&reaper->job, info.ssi_int == ORDER_SUSPEND);
+    return info.ssi_int != ORDER_END;
+}
+
+static bool send_outcome(const struct reaper *reaper)
+{
+    struct str problem = str_of(reaper->job.problem.message);
+    struct reply reply = {reaper->job.outcome, problem.len};
+    return file_write_all(reaper->channel.replies, (struct str){(const char *)&reply, sizeof reply}) &&
+           file_write_all(reaper->channel.replies, problem);
+}
+
+/* Sleeps until something happens, and deals with it. False when it is time to end. */
+static bool serve(struct reaper *reaper)
+{
+    struct job *job = &reaper->job;
+    if (reaper->holds_launch && isinf(job->kill_at) && !start_launch(reaper))
+        return false;
+    if (job_finish(job) && !send_outcome(reaper))
+        return false;
+    struct pollfd fds[] = {
+        {reaper->signals, POLLIN},
+        {reaper->channel.requests, reaper->holds_launch ? 0 : POLLIN},
+        {job->streams.out.drain, POLLIN},
+        {job->streams.err.drain, POLLIN},
+    };
+    poll_for(fds, COUNT_OF(fds), job_deadline(job) - clock_seconds());
+    if ((fds[0].revents && !take_signal(reaper)) || (fds[1].revents && !take_request(reaper)))
+        return false;
+    if (fds[2].revents)
+        streams_drain(&job->streams, &job->streams.out);
+    if (fds[3].revents)
+        streams_drain(&job->streams, &job->streams.err);
+    job_enforce(job);
+    return true;
+}
+
+/* SIGCHLD tells of exits as promptly as a pidfd does, on any kernel, and also of orphans and stops. */
+static bool prepare(struct reaper *reaper)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, ORDER_SIGNAL);
+    prctl(PR_SET_NAME, "trial-slot");
+    reaper->signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+    return reaper->signals >= 0 && setpgid(0, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+           prctl(PR_SET_PDEATHSIG, ORDER_SIGNAL) == 0 && job_init(&reaper->job);
+}
+
+void reaper_main(struct channel channel, pid_t supervisor, bool is_suspended)
+{
+    struct reaper reaper = {.channel = channel, .supervisor = supervisor};
+    bool is_ready = prepare(&reaper);
+    int errnum = is_ready ? 0 : errno;
+    if (getppid() != supervisor || !file_write_all(channel.replies, (struct str){(char *)&errnum, sizeof errnum}) ||
+        !is_ready)
+        _exit(0);
+    job_suspend(&reaper.job, is_suspended);
+    while (serve(&reaper))
+        continue;
+    job_release(&reaper.job);
+    _exit(0);
+}

@@ -1,0 +1,207 @@
+/* Assay's side of the supervisor and its slots. */
+#include "proc/supervisor.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "proc/environment.h"
+#include "proc/keeper.h"
+#include "proc/protocol.h"
+#include "proc/waiting.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct supervisor {
+    pid_t pid;
+    int control, interrupt_fd;
+};
+
+struct slot {
+    struct channel channel;
+    int requests_reader; /* held so that writing to a dead slot raises no SIGPIPE */
+    bool is_busy;
+    struct buffer message, problem;
+    struct arena scratch;
+};
+
+bool supervisor_start(struct supervisor **supervisor, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return FAIL_ERRNO(err, "cannot start the supervisor process");
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0)
+        keeper_main(ends[1]);
+    if (pid < 0)
+        error_set_errno(err, "cannot start the supervisor process");
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return false;
+    }
+    *supervisor = memory_new(1, sizeof **supervisor);
+    **supervisor = (struct supervisor){.pid = pid, .control = ends[0], .interrupt_fd = -1};
+    return true;
+}
+
+void supervisor_end(struct supervisor *supervisor)
+{
+    if (!supervisor)
+        return;
+    close(supervisor->control);
+    TEMP_FAILURE_RETRY(waitpid(supervisor->pid, NULL, 0));
+    free(supervisor);
+}
+
+void supervisor_suspend(struct supervisor *supervisor, bool suspended)
+{
+    int saved = errno;
+    if (supervisor)
+        order_send(supervisor->control, suspended ? ORDER_SUSPEND : ORDER_CONTINUE, NULL);
+    errno = saved;
+}
+
+void supervisor_set_interrupt_fd(struct supervisor *supervisor, int fd)
+{
+    supervisor->interrupt_fd = fd;
+}
+
+int supervisor_interrupt_fd(const struct supervisor *supervisor)
+{
+    return supervisor->interrupt_fd;
+}
+
+static bool fail_lost(struct error *err)
+{
+    error_set(err, "assay's supervisor process was killed, and what it had launched was ended");
+    return FAIL_HINT(err, "if nobody killed it, see whether the machine ran out of memory (dmesg)");
+}
+
+static bool slot_connect(struct slot *slot, int control, struct error *err)
+{
+    int requests[2], replies[2];
+    if (pipe2(requests, O_CLOEXEC) != 0)
+        return FAIL_ERRNO(err, "cannot prepare to launch programs");
+    slot->requests_reader = requests[0];
+    slot->channel.requests = requests[1];
+    if (fcntl(requests[1], F_SETFL, O_NONBLOCK) != 0 || pipe2(replies, O_CLOEXEC) != 0)
+        return FAIL_ERRNO(err, "cannot prepare to launch programs");
+    slot->channel.replies = replies[0];
+    bool sent = order_send(control, ORDER_OPEN_SLOT, &(struct channel){requests[0], replies[1]});
+    close(replies[1]);
+    int errnum = 0;
+    if (!sent || !pipe_read_exactly(replies[0], &errnum, sizeof errnum))
+        return fail_lost(err);
+    errno = errnum;
+    return errnum == 0 || FAIL_ERRNO(err, "cannot prepare to launch programs");
+}
+
+bool slot_open(struct supervisor *supervisor, struct slot **slot, struct error *err)
+{
+    struct slot *opened = memory_new(1, sizeof *opened);
+    *opened = (struct slot){.channel = {-1, -1}, .requests_reader = -1};
+    if (!slot_connect(opened, supervisor->control, err)) {
+        slot_close(opened);
+        return false;
+    }
+    *slot = opened;
+    return true;
+}
+
+void slot_close(struct slot *slot)
+{
+    if (!slot)
+        return;
+    file_close_at(&slot->channel.requests);
+    file_close_at(&slot->requests_reader);
+    char unwanted[512];
+    while (TEMP_FAILURE_RETRY(read(slot->channel.replies, unwanted, sizeof unwanted)) > 0)
+        continue;
+    file_close_at(&slot->channel.replies);
+    buffer_release(&slot->message);
+    buffer_release(&slot->problem);
+    arena_release(&slot->scratch);
+    free(slot);
+}
+
+int slot_fd(const struct slot *slot)
+{
+    return slot->channel.replies;
+}
+
+static bool slot_send(const struct slot *slot, struct str bytes)
+{
+    for (;;) {
+        ssize_t written = write(slot->channel.requests, bytes.data, bytes.len);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        bytes = str_skip(bytes, written > 0 ? (size_t)written : 0);
+        if (!bytes.len)
+            return true;
+        struct pollfd fds[] = {{slot->channel.requests, POLLOUT}, {slot->channel.replies, 0}};
+        if (poll_for(fds, COUNT_OF(fds), INFINITY) > 0 && fds[1].revents)
+            return false;
+    }
+}
+
+bool slot_launch(struct slot *slot, const struct launch *launch, struct error *err)
+{
+    if (slot->is_busy)
+        return FAIL(err, "cannot launch a program before the last one has ended");
+    if (!launch->builtin && !launch->argv.count)
+        return FAIL(err, "the command is empty");
+    arena_reset(&slot->scratch);
+    struct launch whole = *launch;
+    whole.env = environment_for(&slot->scratch, launch);
+    if (!whole.program && !whole.builtin)
+        whole.program =
+            program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&whole.env, "PATH"));
+    request_write_launch(&slot->message, &whole);
+    slot->is_busy = slot_send(slot, buffer_str(&slot->message));
+    return slot->is_busy || fail_lost(err);
+}
+
+static bool slot_receive(struct slot *slot, struct outcome *outcome)
+{
+    struct reply reply;
+    if (!pipe_read_exactly(slot->channel.replies, &reply, sizeof reply))
+        return false;
+    buffer_set_len(&slot->problem, 0);
+    if (!pipe_read_exactly(slot->channel.replies, buffer_reserve(&slot->problem, reply.problem_len), reply.problem_len))
+        return false;
+    buffer_set_len(&slot->problem, reply.problem_len);
+    *outcome = reply.outcome; /* memory_method is a constant, at one address in both processes */
+    outcome->problem = reply.problem_len ? buffer_text(&slot->problem) : NULL;
+    return true;
+}
+
+bool slot_wait(struct slot *slot, double seconds, int wake_fd, bool *ended, struct outcome *outcome, struct error *err)
+{
+    *ended = false;
+    struct pollfd fds[] = {{slot->channel.replies, POLLIN}, {wake_fd, POLLIN}};
+    if (poll_for(fds, COUNT_OF(fds), seconds < 0 ? INFINITY : seconds) < 0)
+        return errno == EINTR || FAIL_ERRNO(err, "cannot wait for a program");
+    if (!fds[0].revents)
+        return true;
+    slot->is_busy = false;
+    *ended = slot_receive(slot, outcome);
+    return *ended || fail_lost(err);
+}
+
+void slot_stop(struct slot *slot, double grace)
+{
+    /* A dead slot shows in slot_wait. */
+    request_write_launch(&slot->message, &(struct launch){0});
+    struct request *request = (struct request *)slot->message.data;
+    request->is_stop = true;
+    request->grace = grace;
+    slot_send(slot, buffer_str(&slot->message));
+}

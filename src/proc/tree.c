@@ -1,0 +1,248 @@
+#include "proc/tree.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "proc/kernel_text.h"
+#include "proc/waiting.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PID_LIMIT ((size_t)1 << 22) /* the kernel's PID_MAX_LIMIT */
+#define PATIENCE 2.0                /* seconds to go on trying when nothing can be signalled */
+
+struct process {
+    pid_t pid, parent, group;
+    char state;
+    bool is_dead; /* a zombie with no live thread */
+    double resident_pages;
+};
+
+typedef void visitor(const struct process *process, void *context);
+
+struct walk {
+    visitor *visit;
+    void *context;
+    const struct pids *spared;
+    int proc;
+    struct arena arena;
+};
+
+static bool process_read(const struct walk *walk, pid_t pid, struct process *process)
+{
+    FOR_EACH (spared, walk->spared)
+        if (*spared == pid)
+            return false;
+    char path[32], space[1024];
+    struct str text = kernel_text_read(walk->proc, kernel_text_pid_path(path, pid, "stat"), space, sizeof space);
+    const char *name_end = memrchr(text.data, ')', text.len);
+    struct str rest = name_end ? str_skip(text, (size_t)(name_end - text.data) + 2) : str_of("");
+    double parent = kernel_text_column(rest, 1), group = kernel_text_column(rest, 2);
+    if (isnan(parent) || isnan(group))
+        return false;
+    *process = (struct process){.pid = pid,
+                                .parent = (pid_t)parent,
+                                .group = (pid_t)group,
+                                .state = rest.data[0],
+                                .is_dead = rest.data[0] == 'Z' && kernel_text_column(rest, 17) <= 1,
+                                .resident_pages = kernel_text_column(rest, 21)};
+    return true;
+}
+
+static bool parse_pid(struct str text, pid_t *pid)
+{
+    uint64_t number;
+    if (!number_parse_count(text, &number) || number >= PID_LIMIT)
+        return false;
+    *pid = (pid_t)number;
+    return true;
+}
+
+static bool next_pid(DIR *folder, pid_t *pid)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (parse_pid(str_of(entry->d_name), pid))
+            return true;
+    return false;
+}
+
+static void visit_children(struct walk *walk, pid_t parent, struct pids *queue)
+{
+    DIR *threads = opendir(arena_printf(&walk->arena, "/proc/%d/task", parent));
+    if (!threads)
+        return;
+    for (pid_t thread, pid; next_pid(threads, &thread);) {
+        AUTO_BUFFER list = {0};
+        AUTO_ERROR gone = {0};
+        if (!file_read(arena_printf(&walk->arena, "/proc/%d/task/%d/children", parent, thread), SIZE_MAX / 2, &list,
+                       &gone))
+            continue;
+        struct process process;
+        for (struct str rest = buffer_str(&list), word; str_next_word(&rest, &word);)
+            if (parse_pid(word, &pid) && process_read(walk, pid, &process)) {
+                walk->visit(&process, walk->context);
+                ARRAY_ADD(&walk->arena, queue, pid);
+            }
+    }
+    closedir(threads);
+}
+
+static void walk_children_files(struct walk *walk)
+{
+    struct pids queue = {0};
+    ARRAY_ADD(&walk->arena, &queue, getpid());
+    for (size_t i = 0; i < queue.count; i++)
+        visit_children(walk, queue.items[i], &queue);
+}
+
+static bool is_member(const unsigned char *members, pid_t pid)
+{
+    return (size_t)pid < PID_LIMIT && members[pid / 8] >> pid % 8 & 1;
+}
+
+static void add_member(unsigned char *members, pid_t pid)
+{
+    members[pid / 8] |= (unsigned char)(1 << pid % 8);
+}
+
+static bool visit_if_member(struct walk *walk, unsigned char *members, const struct process *process)
+{
+    if (is_member(members, process->pid) || !is_member(members, process->parent))
+        return false;
+    add_member(members, process->pid);
+    walk->visit(process, walk->context);
+    return true;
+}
+
+/* Visits each on sight, so that a process that keeps forking and exiting is caught. */
+static void walk_all_processes(struct walk *walk)
+{
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return;
+    AUTO_FREE unsigned char *members = memory_new(PID_LIMIT / 8, 1);
+    add_member(members, getpid());
+    ARRAY_OF(struct process) others = {0};
+    struct process process;
+    for (pid_t pid; next_pid(folder, &pid);)
+        if (process_read(walk, pid, &process) && !visit_if_member(walk, members, &process))
+            ARRAY_ADD(&walk->arena, &others, process);
+    closedir(folder);
+    /* Once process ids have wrapped around, a child can be listed before its parent. */
+    for (bool grew = true; grew;) {
+        grew = false;
+        FOR_EACH (other, &others)
+            grew |= visit_if_member(walk, members, other);
+    }
+}
+
+static void tree_walk(const struct pids *spared, visitor *visit, void *context)
+{
+    AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
+    const struct pids nobody = {0};
+    struct walk walk = {.visit = visit, .context = context, .spared = spared ? spared : &nobody, .proc = proc};
+    if (access("/proc/thread-self/children", R_OK) == 0)
+        walk_children_files(&walk);
+    else
+        walk_all_processes(&walk);
+    arena_release(&walk.arena);
+}
+
+static void send_signal(const struct process *process, void *signal)
+{
+    kill(process->pid, *(int *)signal);
+}
+
+void tree_signal(int signal)
+{
+    tree_walk(NULL, send_signal, &signal);
+}
+
+/* A signal to a whole group also reaches what is being forked at that moment. */
+static bool signal_with_group(const struct process *process, int signal)
+{
+    bool is_sent = kill(process->pid, signal) == 0;
+    if (process->group > 1 && process->group != getpgrp())
+        kill(-process->group, signal);
+    return is_sent;
+}
+
+static void stop_process(const struct process *process, void *found_running)
+{
+    if (!process->is_dead && process->state != 'T' && process->state != 't' && signal_with_group(process, SIGSTOP))
+        *(bool *)found_running = true;
+}
+
+void tree_suspend(void)
+{
+    enum { MOST_PASSES = 10 }; /* one that waits for a disk stops only later */
+    bool found_running = true;
+    for (int pass = 0; found_running && pass < MOST_PASSES; pass++) {
+        found_running = false;
+        tree_walk(NULL, stop_process, &found_running);
+    }
+}
+
+struct sweep {
+    bool reaps;
+    size_t seen, dying;
+};
+
+static void kill_process(const struct process *process, void *context)
+{
+    struct sweep *sweep = context;
+    bool is_sent = signal_with_group(process, SIGKILL);
+    bool is_own = process->parent == getpid();
+    sweep->seen++;
+    sweep->dying += process->is_dead ? is_own : is_sent;
+    if (sweep->reaps && is_own)
+        waitpid(process->pid, NULL, WNOHANG);
+}
+
+void tree_kill(const struct pids *spared, bool (*reap)(void *context), void *context)
+{
+    double last_progress = clock_seconds(), pause = 100e-6;
+    while (clock_seconds() < last_progress + PATIENCE) {
+        struct sweep sweep = {.reaps = !reap};
+        tree_walk(spared, kill_process, &sweep);
+        if (sweep.dying)
+            last_progress = clock_seconds();
+        poll_for(NULL, 0, pause);
+        pause = pause < 0.01 ? 2 * pause : pause;
+        if (reap ? !reap(context) : !sweep.seen)
+            return;
+    }
+}
+
+static void add_resident(const struct process *process, void *bytes)
+{
+    if (process->resident_pages > 0)
+        *(double *)bytes += process->resident_pages * getpagesize();
+}
+
+static void add_proportional(const struct process *process, void *bytes)
+{
+    char path[48], space[1024];
+    snprintf(path, sizeof path, "/proc/%d/smaps_rollup", process->pid);
+    double kib = kernel_text_value(kernel_text_read(AT_FDCWD, path, space, sizeof space), "Pss:");
+    if (isnan(kib))
+        add_resident(process, bytes);
+    else
+        *(double *)bytes += kib * 1024;
+}
+
+bool tree_memory_exceeds(uint64_t bytes)
+{
+    /* The first sum is cheap, and never too small. */
+    double resident = 0, proportional = 0;
+    tree_walk(NULL, add_resident, &resident);
+    if (resident > (double)bytes)
+        tree_walk(NULL, add_proportional, &proportional);
+    return proportional > (double)bytes;
+}

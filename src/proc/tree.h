@@ -1,0 +1,24 @@
+/* The descendants of this process. It is a subreaper, so none can leave. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct pids {
+    pid_t *items;
+    size_t count;
+};
+
+/* Sends each a signal, once. */
+void tree_signal(int signal);
+/* Sends SIGSTOP until all that can be stopped are. */
+void tree_suspend(void);
+
+/* Kills and reaps all, except the spared children (may be NULL) and theirs. reap collects dead children, and says
+ * whether any children remain; if it is NULL, they are collected unseen. What may not be killed is left. */
+void tree_kill(const struct pids *spared, bool (*reap)(void *context), void *context);
+
+/* Whether they hold more resident memory than this, counting shared pages once. */
+bool tree_memory_exceeds(uint64_t bytes);
