@@ -9,7 +9,8 @@ struct metric {
     const char *name;
     const char *unit; /* NULL for a bare count */
     bool higher_is_better;
-    bool judged; /* it gets verdicts, and ends `rounds: auto` */
+    bool judged;        /* it gets verdicts, and ends `rounds: auto` */
+    bool measured_once; /* by a build or set-up step: every trial of a case and variant repeats that one sample */
     enum total total;
     /* A trial's value times this is in unit: 1000 for `wall: {unit: ms}`, since trials keep seconds. 0 means 1. */
     double scale;

@@ -57,7 +57,7 @@ struct trial_extras {
     struct members same;      /* field of a `same` check -> the text that was printed */
     struct members facts;     /* of an evidence trial */
     struct members sensors;   /* device -> its readings around the trial */
-    struct members kept;      /* "file:PATH", "step:NAME" or "service:NAME" -> its copy in dir */
+    struct members kept;      /* "file:PATH", "step:NAME" or "service:NAME" -> its copy, below the run folder */
     struct members seen;      /* what expressions read from outside, so that judging again sees the same */
 };
 
@@ -72,8 +72,10 @@ struct trial {
     int exit_code;             /* NO_EXIT_CODE if it did not exit by itself */
     int signal;                /* that ended it, or 0 */
     bool tolerated;            /* it failed, but that does not fail the run */
-    unsigned measured;         /* how many of the first fields were measured, not read from its output */
-    int64_t ended_ns;          /* since the epoch */
+    bool withdraws;    /* its variant takes no further part in the case: it was skipped, or could not be set up */
+    bool stops_sweep;  /* `stop_if` was true of it */
+    unsigned measured; /* how many of the first fields were measured, not read from its output */
+    int64_t ended_ns;  /* since the epoch */
     const char *host;
     const char *dir;                    /* below the run folder; it exists only if something was kept there */
     const struct command_line *command; /* NULL if it never got that far */
