@@ -22,7 +22,7 @@ const char *tensor_check_path(const struct tensor_check *check, enum tensor_side
 /* The path is not copied. */
 void tensor_check_set_path(struct tensor_check *check, enum tensor_side side, const char *path);
 
-/* Its texts may hold file and tensor names as they are, so make them harmless before they reach a terminal. */
+/* Its texts are safe to print. */
 struct tensor_result {
     bool passed;
     struct members fields;   /* those of tensor_check_fields that are defined; finite is a boolean */

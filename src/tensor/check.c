@@ -1,0 +1,169 @@
+/* Runs a check, and puts what it found into fields and words. */
+#include "tensor/check.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+#include "tensor/pair.h"
+#include "tensor/scan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const char *const tensor_check_fields[] = {"cosine", "max_error", "row_spread", "finite", NULL};
+
+struct findings {
+    const struct criteria *criteria;
+    struct tensor pair[2];
+    struct tally tally;
+    struct arena *scratch;
+};
+
+static const char *amount_text(struct arena *arena, double amount)
+{
+    return arena_printf(arena, "%.6g", amount);
+}
+
+/* With enough digits to tell it from its neighbours in a float32, or in a double if it needs one. */
+static const char *element_text(const struct findings *findings, const struct element *element, enum tensor_side side)
+{
+    const struct dtype *type = findings->pair[side].type;
+    long double value = element->values[side];
+    if (!isfinite(value))
+        return isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf";
+    if (!dtype_is_float(type))
+        return arena_printf(findings->scratch, "%.0Lf", value);
+    for (int digits = 6;; digits++) {
+        const char *text = arena_printf(findings->scratch, "%.*Lg", digits, value);
+        double back;
+        if (digits == (type->id == DTYPE_F64 ? 17 : 9) || (number_parse(str_of(text), &back) && back == value))
+            return text;
+    }
+}
+
+static const char *index_text(const struct findings *findings, int64_t index)
+{
+    struct shape position = shape_position(&findings->pair[TENSOR_ACTUAL].shape, index);
+    return shape_text(findings->scratch, &position);
+}
+
+static const char *worst_row_text(const struct findings *findings)
+{
+    struct shape rows = findings->pair[TENSOR_ACTUAL].shape;
+    const struct tally *tally = &findings->tally;
+    rows.rank -= rows.rank > 0;
+    struct shape position = shape_position(&rows, tally->worst_row);
+    const char *row = rows.rank > 1 ? shape_text(findings->scratch, &position)
+                                    : arena_printf(findings->scratch, "%" PRId64, tally->worst_row);
+    const bool *is_zero = tally->worst_row_is_zero;
+    const char *note = is_zero[TENSOR_ACTUAL] == is_zero[TENSOR_EXPECTED] ? ""
+                       : is_zero[TENSOR_ACTUAL]                           ? " (actual is all zeros there)"
+                                                                          : " (expected is all zeros there)";
+    return arena_printf(findings->scratch, "row %s has cosine %s%s", row, number_text(findings->scratch, tally->cosine),
+                        note);
+}
+
+static const char *share_text(const struct findings *findings, int64_t count)
+{
+    return arena_printf(findings->scratch, "%" PRId64 " of %" PRId64 " elements", count,
+                        findings->pair[TENSOR_ACTUAL].count);
+}
+
+static const char *limit_text(const struct findings *findings, enum limit limit)
+{
+    const struct criteria *criteria = findings->criteria;
+    struct arena *arena = findings->scratch;
+    if (limit == LIMIT_TOLERANCE)
+        return arena_printf(arena, "are beyond rtol %.15g with atol %.15g", criteria->rtol, criteria->atol);
+    if (limit == LIMIT_STEPS)
+        return arena_printf(arena, "are beyond max_ulp %.15g of %s", criteria->max_ulp,
+                            findings->pair[TENSOR_ACTUAL].type->name);
+    return criteria->wants_equal ? "differ" : arena_printf(arena, "are beyond max_error %.15g", criteria->max_error);
+}
+
+static struct texts list_faults(const struct findings *findings)
+{
+    const struct tally *tally = &findings->tally;
+    struct arena *arena = findings->scratch;
+    struct texts faults = {0};
+    for (enum tensor_side side = TENSOR_ACTUAL; side <= TENSOR_EXPECTED; side++) {
+        const struct element *first = &tally->first_not_finite[side];
+        if (tally->not_finite[side])
+            ARRAY_ADD(arena, &faults,
+                      arena_printf(arena, "%s of %s are not finite, first %s at %s",
+                                   share_text(findings, tally->not_finite[side]), tensor_side_name(side),
+                                   element_text(findings, first, side), index_text(findings, first->index)));
+    }
+    if (tally_is_finite(tally) && tally->rows_below)
+        ARRAY_ADD(arena, &faults,
+                  arena_printf(arena, "%" PRId64 " of %" PRId64 " rows are below min_cosine %.15g: %s",
+                               tally->rows_below, tally->rows, findings->criteria->min_cosine,
+                               worst_row_text(findings)));
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (tally->beyond[limit])
+            ARRAY_ADD(
+                arena, &faults,
+                arena_printf(arena, "%s %s", share_text(findings, tally->beyond[limit]), limit_text(findings, limit)));
+    return faults;
+}
+
+static const char *worst_text(const struct findings *findings, const struct element *element)
+{
+    return arena_printf(findings->scratch, "%s is %s, expected %s", index_text(findings, element->index),
+                        element_text(findings, element, TENSOR_ACTUAL),
+                        element_text(findings, element, TENSOR_EXPECTED));
+}
+
+static void describe_side(struct buffer *out, const struct tensor *tensor, enum tensor_side side, struct arena *scratch)
+{
+    buffer_printf(out, "%-9s %s %s  ", tensor_side_name(side), tensor->type->name, shape_text(scratch, &tensor->shape));
+    utf8_add_printable(
+        out, str_of(tensor->name ? arena_printf(scratch, "%s in %s", tensor->name, tensor->path) : tensor->path));
+    buffer_add_char(out, '\n');
+}
+
+static void explain(const struct findings *findings, struct buffer *out)
+{
+    const struct tally *tally = &findings->tally;
+    for (enum tensor_side side = TENSOR_ACTUAL; side <= TENSOR_EXPECTED; side++)
+        describe_side(out, &findings->pair[side], side, findings->scratch);
+    buffer_printf(out, "%s differ%s\n", share_text(findings, tally->differing),
+                  tally_is_finite(tally) ? "" : ", apart from those that are not finite");
+    if (tally_is_finite(tally) && tally->differing && tally->rows > 1)
+        buffer_printf(out, "worst row: %s\n", worst_row_text(findings));
+    if (tally->worst_count)
+        buffer_add(out, "worst elements:\n");
+    for (const struct element *element = tally->worst; element < tally->worst + tally->worst_count; element++)
+        buffer_printf(out, "  %s: off by %s\n", worst_text(findings, element),
+                      amount_text(findings->scratch, element->error));
+}
+
+static struct members list_fields(const struct tally *tally, struct arena *arena)
+{
+    struct members fields = {0};
+    const double amounts[] = {tally->cosine, tally->max_error, tally->row_spread};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (tally_is_finite(tally) && tally->rows && isfinite(amounts[i]))
+            members_set(arena, &fields, tensor_check_fields[i], value_number(amounts[i]));
+    members_set(arena, &fields, "finite", value_bool(tally_is_finite(tally)));
+    return fields;
+}
+
+bool tensor_check_run(const struct tensor_check *check, struct arena *arena, struct tensor_result *result,
+                      struct error *err)
+{
+    AUTO_ARENA scratch = {0};
+    struct findings findings = {.criteria = &check->criteria, .scratch = &scratch};
+    if (!tensor_pair_open(check, &scratch, findings.pair, err) ||
+        !tensor_scan(findings.pair, &check->criteria, &findings.tally, err))
+        return false;
+    struct texts faults = list_faults(&findings);
+    *result = (struct tensor_result){.passed = !faults.count, .fields = list_fields(&findings.tally, arena)};
+    if (faults.count && findings.tally.worst_count)
+        ARRAY_ADD(&scratch, &faults, worst_text(&findings, findings.tally.worst));
+    if (faults.count)
+        result->reason = texts_join(arena, &faults, "; ");
+    AUTO_BUFFER explanation = {0};
+    explain(&findings, &explanation);
+    result->explanation = buffer_keep(&explanation, arena);
+    return true;
+}

@@ -1,0 +1,216 @@
+#include "tensor/dtype.h"
+
+#include "base/suggest.h"
+
+#include <float.h>
+#include <math.h>
+#include <strings.h>
+
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
+
+/* i8 and u8 count bits, as in safetensors. In numpy's codes, which count bytes, they need a byte order: <i8. */
+static const struct dtype dtypes[] = {
+    {DTYPE_F64, "f64", "float64 fp64 double", 8, 52, 1023},
+    {DTYPE_F32, "f32", "float32 fp32 single f4", 4, 23, 127},
+    {DTYPE_F16, "f16", "float16 fp16 half f2", 2, 10, 15},
+    {DTYPE_BF16, "bf16", "bfloat16", 2, 7, 127},
+    {DTYPE_E4M3FN, "e4m3fn", "e4m3", 1, 3, 7},
+    {DTYPE_E5M2, "e5m2", "", 1, 2, 15},
+    {DTYPE_E4M3FNUZ, "e4m3fnuz", "", 1, 3, 8},
+    {DTYPE_E5M2FNUZ, "e5m2fnuz", "", 1, 2, 16},
+    {DTYPE_I64, "i64", "int64 long", 8},
+    {DTYPE_I32, "i32", "int32 i4", 4},
+    {DTYPE_I16, "i16", "int16 short i2", 2},
+    {DTYPE_I8, "i8", "int8 byte i1", 1},
+    {DTYPE_U64, "u64", "uint64", 8},
+    {DTYPE_U32, "u32", "uint32 u4", 4},
+    {DTYPE_U16, "u16", "uint16 ushort u2", 2},
+    {DTYPE_U8, "u8", "uint8 ubyte u1", 1},
+    {DTYPE_BOOL, "bool", "bool_ b1", 1},
+};
+
+static bool is_spelt(struct str typed, struct str name)
+{
+    return typed.len == name.len && strncasecmp(typed.data, name.data, name.len) == 0;
+}
+
+static bool drop_prefix(struct str *name, const char *prefixes)
+{
+    for (struct str rest = str_of(prefixes), prefix; str_next_word(&rest, &prefix);) {
+        if (is_spelt(str_slice(*name, 0, prefix.len), prefix)) {
+            *name = str_skip(*name, prefix.len);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_name(const struct dtype *type, struct str name)
+{
+    for (struct str rest = str_of(type->aliases), alias; str_next_word(&rest, &alias);)
+        if (is_spelt(name, alias))
+            return true;
+    return is_spelt(name, str_of(type->name));
+}
+
+const struct dtype *dtype_find(struct str name)
+{
+    if (str_is(name, "torch.float") || str_is(name, "torch.int"))
+        return &dtypes[str_is(name, "torch.float") ? DTYPE_F32 : DTYPE_I32];
+    if (drop_prefix(&name, "< > | =") && name.len == 2 && name.data[1] == '8') {
+        char kind = name.data[0];
+        return kind == 'f'   ? &dtypes[DTYPE_F64]
+               : kind == 'i' ? &dtypes[DTYPE_I64]
+               : kind == 'u' ? &dtypes[DTYPE_U64]
+                             : NULL;
+    }
+    drop_prefix(&name, "torch. numpy. np. ml_dtypes. jnp.");
+    bool is_fp8 = drop_prefix(&name, "float8_ fp8_ f8_ float8 fp8 f8");
+    for (const struct dtype *type = dtypes; type < dtypes + COUNT_OF(dtypes); type++)
+        if (has_name(type, name) && (!is_fp8 || (type->size == 1 && dtype_is_float(type))))
+            return type;
+    return NULL;
+}
+
+bool dtype_parse(const char *text, const struct dtype **type, bool *is_big_endian, struct error *err)
+{
+    *type = dtype_find(str_of(text));
+    *is_big_endian = text[0] == '>';
+    if (*type)
+        return true;
+    AUTO_ARENA arena = {0};
+    struct texts names = {0};
+    for (size_t i = 0; i < COUNT_OF(dtypes); i++)
+        ARRAY_ADD(&arena, &names, dtypes[i].name);
+    struct str family = str_of(text);
+    if (drop_prefix(&family, "float8 fp8 f8 float int") && !family.len)
+        error_set(err, "'%s' could mean several types", text);
+    else
+        error_set(err, "'%s' is not a type that assay knows", text);
+    return FAIL_HINT(err, "the types are %s", texts_join(&arena, &names, ", "));
+}
+
+static double double_of_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static uint64_t bits_of_double(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double power_of_two(int exponent)
+{
+    return double_of_bits((uint64_t)(exponent + 1023) << 52);
+}
+
+static double bfloat_value(uint16_t bits)
+{
+    uint32_t wide = (uint32_t)bits << 16;
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+}
+
+/* Inlined with a constant type, so that each format gets a loop of its own. */
+static inline double small_float_value(const struct dtype *type, unsigned bits)
+{
+    unsigned sign = 1U << (type->size * 8 - 1), magnitude = bits & (sign - 1), one = 1U << type->fraction_bits;
+    if ((type->id == DTYPE_F16 || type->id == DTYPE_E5M2) && magnitude >= sign - one)
+        return magnitude > sign - one ? NAN : bits & sign ? -INFINITY : INFINITY;
+    if (type->id == DTYPE_E4M3FN && magnitude == sign - 1)
+        return NAN;
+    if ((type->id == DTYPE_E4M3FNUZ || type->id == DTYPE_E5M2FNUZ) && bits == sign)
+        return NAN;
+    unsigned exponent = magnitude >> type->fraction_bits, is_normal = exponent > 0;
+    double scale = power_of_two((int)(exponent + !is_normal) - type->bias - type->fraction_bits);
+    double value = ((magnitude & (one - 1)) + is_normal * one) * scale;
+    return double_of_bits(bits_of_double(value) | (uint64_t)(bits / sign) << 63);
+}
+
+#define DECODE_CASE(id, stored_type, value)                                                                            \
+    case id:                                                                                                           \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            stored_type stored;                                                                                        \
+            memcpy(&stored, elements + i * sizeof stored, sizeof stored);                                              \
+            values[i] = (double)(value);                                                                               \
+        }                                                                                                              \
+        break
+
+void dtype_decode(const struct dtype *type, const unsigned char *elements, size_t count, double *values)
+{
+    switch (type->id) {
+        DECODE_CASE(DTYPE_F64, double, stored);
+        DECODE_CASE(DTYPE_F32, float, stored);
+        DECODE_CASE(DTYPE_F16, uint16_t, small_float_value(&dtypes[DTYPE_F16], stored));
+        DECODE_CASE(DTYPE_BF16, uint16_t, bfloat_value(stored));
+        DECODE_CASE(DTYPE_E4M3FN, uint8_t, small_float_value(&dtypes[DTYPE_E4M3FN], stored));
+        DECODE_CASE(DTYPE_E5M2, uint8_t, small_float_value(&dtypes[DTYPE_E5M2], stored));
+        DECODE_CASE(DTYPE_E4M3FNUZ, uint8_t, small_float_value(&dtypes[DTYPE_E4M3FNUZ], stored));
+        DECODE_CASE(DTYPE_E5M2FNUZ, uint8_t, small_float_value(&dtypes[DTYPE_E5M2FNUZ], stored));
+        DECODE_CASE(DTYPE_I64, int64_t, stored);
+        DECODE_CASE(DTYPE_I32, int32_t, stored);
+        DECODE_CASE(DTYPE_I16, int16_t, stored);
+        DECODE_CASE(DTYPE_I8, int8_t, stored);
+        DECODE_CASE(DTYPE_U64, uint64_t, stored);
+        DECODE_CASE(DTYPE_U32, uint32_t, stored);
+        DECODE_CASE(DTYPE_U16, uint16_t, stored);
+        DECODE_CASE(DTYPE_U8, uint8_t, stored);
+        DECODE_CASE(DTYPE_BOOL, uint8_t, stored != 0);
+    }
+}
+
+long double dtype_decode_exactly(const struct dtype *type, const unsigned char *element)
+{
+    if (dtype_is_wide(type)) {
+        uint64_t bits;
+        memcpy(&bits, element, sizeof bits);
+        return type->id == DTYPE_I64 ? (long double)(int64_t)bits : (long double)bits;
+    }
+    double value = 0;
+    dtype_decode(type, element, 1, &value);
+    return value;
+}
+
+#define SWAP_EACH(bits)                                                                                                \
+    for (size_t i = 0; i < count; i++) {                                                                               \
+        uint##bits##_t stored;                                                                                         \
+        memcpy(&stored, elements + i * sizeof stored, sizeof stored);                                                  \
+        stored = __builtin_bswap##bits(stored);                                                                        \
+        memcpy(elements + i * sizeof stored, &stored, sizeof stored);                                                  \
+    }
+
+void dtype_swap_bytes(const struct dtype *type, unsigned char *elements, size_t count)
+{
+    if (type->size == 2) {
+        SWAP_EACH(16)
+    } else if (type->size == 4) {
+        SWAP_EACH(32)
+    } else if (type->size == 8) {
+        SWAP_EACH(64)
+    }
+}
+
+/* The place of the nearest float of type, counted from zero as if its exponent had no upper end. */
+static uint64_t steps_from_zero(const struct dtype *type, double magnitude)
+{
+    if (type->id == DTYPE_F64)
+        return bits_of_double(magnitude);
+    int least = 1 - type->bias, exponent = (int)(bits_of_double(magnitude) >> 52) - 1023;
+    exponent = exponent < least ? least : exponent;
+    double within = rint(magnitude * power_of_two(type->fraction_bits - exponent));
+    return ((uint64_t)(exponent - least) << type->fraction_bits) + (uint64_t)within;
+}
+
+double dtype_steps_between(const struct dtype *type, long double a, long double b)
+{
+    if (!dtype_is_float(type))
+        return (double)fabsl(rintl(a) - rintl(b));
+    uint64_t to_a = steps_from_zero(type, fabs((double)a)), to_b = steps_from_zero(type, fabs((double)b));
+    return (double)((a < 0) != (b < 0) ? to_a + to_b : to_a > to_b ? to_a - to_b : to_b - to_a);
+}

@@ -1,0 +1,98 @@
+#include "tensor/file.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "tensor/tensor.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static void close_at(void *fd)
+{
+    file_close_at(fd);
+}
+
+static const struct header_format *detect_format(const struct tensor_file *file, struct str prefix)
+{
+    const struct header_format *formats[] = {&npy_format, &safetensors_format};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i]->recognise(prefix, file->size))
+            return formats[i];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (str_ends_with(str_of(file->path), formats[i]->extension))
+            return formats[i];
+    return NULL;
+}
+
+/* With a dtype, such a file would otherwise pass for raw numbers. */
+static bool refuse_container(const char *path, struct error *err)
+{
+    const char *extension = strrchr(path, '.');
+    for (struct str rest = str_of(".npz .pt .pth .pkl .pickle .h5 .gz .xz .zst .zip"), known;
+         str_next_word(&rest, &known);) {
+        if (str_equal(known, str_of(extension))) {
+            error_set(err, "%s: assay does not open archives or pickles (%s)", path, extension);
+            return FAIL_HINT(err, "save the tensor as .npy or .safetensors");
+        }
+    }
+    return true;
+}
+
+static bool read_header(struct tensor_file *file, struct arena *arena, struct error *err)
+{
+    struct tensor bytes = {.path = file->path, .fd = file->fd};
+    char start[HEADER_PREFIX_SIZE];
+    struct str prefix = {start, file->size < HEADER_PREFIX_SIZE ? (size_t)file->size : HEADER_PREFIX_SIZE};
+    if (!tensor_read_bytes(&bytes, 0, prefix.len, start, err))
+        return false;
+    file->format = detect_format(file, prefix);
+    if (!file->format)
+        return refuse_container(file->path, err);
+    size_t size;
+    if (!file->format->measure(prefix, file->size, &size, err))
+        return FAIL_WITHIN(err, "%s", file->path);
+    AUTO_FREE char *header = memory_new(size, 1);
+    if (!tensor_read_bytes(&bytes, 0, size, header, err))
+        return false;
+    return file->format->parse((struct str){header, size}, file->size, arena, &file->tensors, err) ||
+           FAIL_WITHIN(err, "%s", file->path);
+}
+
+bool tensor_file_open(const char *path, struct arena *arena, struct tensor_file *file, struct error *err)
+{
+    /* Without O_NONBLOCK, a pipe that has no writer would hang. */
+    *file = (struct tensor_file){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    if (file->fd < 0)
+        return FAIL_ERRNO(err, "cannot open %s", path);
+    arena_on_release(arena, close_at, arena_copy(arena, &file->fd, 1, sizeof file->fd));
+    struct stat status;
+    if (fstat(file->fd, &status) != 0)
+        return FAIL_ERRNO(err, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode)) {
+        error_set(err, "%s is %s, not a file", path, S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+        return FAIL_HINT(err, "save the tensor in a regular file, and name that");
+    }
+    file->size = status.st_size;
+    return read_header(file, arena, err);
+}
+
+bool tensor_file_find(const struct tensor_file *file, const char *name, const struct stored_tensor **tensor,
+                      struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct texts names = {0};
+    FOR_EACH (stored, &file->tensors) {
+        *tensor = stored;
+        if (name ? text_equal(name, stored->name) : file->tensors.count == 1)
+            return true;
+        ARRAY_ADD(&arena, &names, stored->name);
+    }
+    if (name)
+        error_set(err, "%s has no tensor named '%s'", file->path, name);
+    else
+        error_set(err, "%s holds %zu tensors%s", file->path, names.count, names.count ? ", so a name is needed" : "");
+    if (names.count)
+        suggest_hint(err, name ? name : "", &names, "the names are");
+    return false;
+}

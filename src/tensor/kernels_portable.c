@@ -1,0 +1,66 @@
+#include "tensor/kernels.h"
+
+#include <math.h>
+
+static double add_lanes(const double lanes[LANES])
+{
+    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+}
+
+static struct products multiply(const double *a, const double *b, size_t count)
+{
+    double ab[LANES] = {0}, aa[LANES] = {0}, bb[LANES] = {0};
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            ab[lane] += a[i + lane] * b[i + lane];
+            aa[lane] += a[i + lane] * a[i + lane];
+            bb[lane] += b[i + lane] * b[i + lane];
+        }
+    }
+    struct products sums = {add_lanes(ab), add_lanes(aa), add_lanes(bb)};
+    products_add_each(&sums, a + i, b + i, count - i);
+    return sums;
+}
+
+static struct distance measure(const double *a, const double *b, size_t count)
+{
+    /* Without their signs, doubles are ordered like their bits, with NaN on top. */
+    uint64_t largest = 0;
+    struct distance distance = {0};
+    for (size_t i = 0; i < count; i++) {
+        double error = fabs(a[i] - b[i]);
+        uint64_t bits;
+        memcpy(&bits, &error, sizeof bits);
+        largest = bits > largest ? bits : largest;
+        distance.differing += bits != 0;
+    }
+    memcpy(&distance.largest, &largest, sizeof largest);
+    distance.is_finite = isfinite(distance.largest);
+    return distance;
+}
+
+static double largest_distance(const double *a, const double *b, size_t count)
+{
+    return measure(a, b, count).largest;
+}
+
+static size_t count_beyond(const double *a, const double *b, size_t count, double atol, double rtol)
+{
+    size_t beyond = 0;
+    for (size_t i = 0; i < count; i++)
+        beyond += fabs(a[i] - b[i]) > atol + rtol * fabs(b[i]);
+    return beyond;
+}
+
+static size_t count_beyond_steps(const double *a, const double *b, size_t count, const struct dtype *type, double steps)
+{
+    size_t beyond = 0;
+    for (size_t i = 0; i < count; i++)
+        beyond += a[i] != b[i] && dtype_steps_between(type, a[i], b[i]) > steps;
+    return beyond;
+}
+
+const struct kernels portable_kernels = {dtype_decode,     multiply,     measure,
+                                         largest_distance, count_beyond, count_beyond_steps};

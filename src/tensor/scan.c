@@ -1,0 +1,227 @@
+#include "tensor/scan.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    /* Threads take whole parts, whose bounds depend on the tensor alone. */
+    SMALLEST_PART = 8 << 20,
+    MOST_PARTS = 32,
+    MOST_THREADS = 8,
+    WINDOW_BYTES = 128 << 10, /* stays in the cache between the read and its use */
+    /* Each window on a scattered tensor may cost a pass over its file, so those windows are few and large. */
+    SCATTERED_BYTES = 32 << 20,
+    MOST_SCATTERED_THREADS = 2,
+    MOST_PASSES = 48,
+    LONGEST_KEPT_ROW = 4 << 20,
+};
+
+struct window {
+    const struct tensor *tensor;
+    unsigned char *elements;
+    int64_t first, count, capacity;
+};
+
+struct scan {
+    const struct tensor *pair;
+    struct comparison comparison;
+    int64_t count, part_size;
+    size_t part_count, thread_count;
+    /* Row 0, repeated so that a block can start at any column. If that is too long, each thread streams it. */
+    unsigned char *kept_row;
+    bool streams_row;
+    atomic_size_t next_part;
+    struct tally tallies[MOST_PARTS];
+};
+
+struct worker {
+    struct scan *scan;
+    struct window windows[STREAM_COUNT];
+    pthread_t thread;
+    bool is_started;
+    struct error err;
+};
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t whole_blocks(int64_t count)
+{
+    return (count + BLOCK_ELEMENTS - 1) / BLOCK_ELEMENTS * BLOCK_ELEMENTS;
+}
+
+/* Reads ahead, but not beyond end. */
+static bool window_show(struct window *window, int64_t first, size_t count, int64_t end, const unsigned char **elements,
+                        struct error *err)
+{
+    if (first < window->first || first + (int64_t)count > window->first + window->count) {
+        window->first = first;
+        window->count = least(window->capacity, end - first);
+        if (!tensor_read(window->tensor, first, (size_t)window->count, window->elements, err))
+            return false;
+    }
+    *elements = window->elements + (size_t)(first - window->first) * window->tensor->type->size;
+    return true;
+}
+
+static bool fill_block(struct worker *worker, int64_t end, struct block *block)
+{
+    const struct scan *scan = worker->scan;
+    int64_t length = scan->comparison.row_length, column = block->first % length;
+    block->count = (size_t)least(BLOCK_ELEMENTS - block->first % BLOCK_ELEMENTS, end - block->first);
+    if (scan->kept_row)
+        block->elements[STREAM_FIRST_ROW] = scan->kept_row + (size_t)column * scan->pair->type->size;
+    if (scan->streams_row) {
+        block->count = (size_t)least((int64_t)block->count, length - column);
+        if (!window_show(&worker->windows[STREAM_FIRST_ROW], column, block->count, length,
+                         &block->elements[STREAM_FIRST_ROW], &worker->err))
+            return false;
+    }
+    for (size_t side = 0; side < 2; side++)
+        if (!window_show(&worker->windows[side], block->first, block->count, end, &block->elements[side], &worker->err))
+            return false;
+    return true;
+}
+
+static void *work(void *context)
+{
+    struct worker *worker = context;
+    struct scan *scan = worker->scan;
+    struct block block = {0};
+    for (size_t part; (part = atomic_fetch_add(&scan->next_part, 1)) < scan->part_count;) {
+        struct tally tally = {0};
+        block.first = (int64_t)part * scan->part_size;
+        for (int64_t end = least(block.first + scan->part_size, scan->count); block.first < end;) {
+            if (!fill_block(worker, end, &block)) {
+                atomic_store(&scan->next_part, scan->part_count);
+                return NULL;
+            }
+            tally_add_block(&tally, &scan->comparison, &block);
+            block.first += (int64_t)block.count;
+        }
+        scan->tallies[part] = tally;
+    }
+    return NULL;
+}
+
+static const struct tensor *stream_tensor(const struct scan *scan, size_t stream)
+{
+    if (stream == STREAM_FIRST_ROW)
+        return scan->streams_row ? &scan->pair[TENSOR_ACTUAL] : NULL;
+    return &scan->pair[stream];
+}
+
+static size_t count_scattered(const struct scan *scan)
+{
+    size_t count = 0;
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+        count += stream_tensor(scan, stream) && view_is_scattered(&stream_tensor(scan, stream)->view);
+    return count;
+}
+
+static size_t count_threads(const struct scan *scan)
+{
+    cpu_set_t cpus;
+    int64_t usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MOST_THREADS;
+    int64_t useful = count_scattered(scan) ? MOST_SCATTERED_THREADS : MOST_THREADS;
+    return (size_t)least(least(usable, useful), (int64_t)scan->part_count);
+}
+
+static struct window window_new(const struct scan *scan, const struct tensor *tensor)
+{
+    int64_t size = (int64_t)tensor->type->size, capacity = WINDOW_BYTES / size;
+    size_t scattered = scan->thread_count * count_scattered(scan);
+    if (scattered && view_is_scattered(&tensor->view)) {
+        capacity = SCATTERED_BYTES / (int64_t)scattered / size;
+        capacity = capacity > tensor->count / MOST_PASSES ? capacity : tensor->count / MOST_PASSES;
+    }
+    capacity = whole_blocks(least(capacity, least(scan->part_size, scan->count)));
+    return (struct window){tensor, memory_resize(NULL, (size_t)capacity, (size_t)size), .capacity = capacity};
+}
+
+/* A thread that cannot be started leaves its share to the others. */
+static bool run_workers(struct scan *scan, struct error *err)
+{
+    struct worker workers[MOST_THREADS] = {0}, *end = workers + scan->thread_count;
+    for (struct worker *worker = workers; worker < end; worker++) {
+        worker->scan = scan;
+        for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+            if (stream_tensor(scan, stream))
+                worker->windows[stream] = window_new(scan, stream_tensor(scan, stream));
+        if (worker + 1 < end)
+            worker->is_started = pthread_create(&worker->thread, NULL, work, worker) == 0;
+        else
+            work(worker);
+    }
+    bool is_read = true;
+    for (struct worker *worker = workers; worker < end; worker++) {
+        if (worker->is_started)
+            pthread_join(worker->thread, NULL);
+        for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+            free(worker->windows[stream].elements);
+        if (is_read && error_is_set(&worker->err)) {
+            error_collect(err, &worker->err);
+            is_read = false;
+        }
+        error_release(&worker->err);
+    }
+    return is_read;
+}
+
+static bool prepare_first_row(struct scan *scan, struct arena *arena, struct error *err)
+{
+    const struct tensor *actual = &scan->pair[TENSOR_ACTUAL];
+    size_t length = (size_t)scan->comparison.row_length, size = actual->type->size;
+    if (scan->comparison.row_length == scan->count)
+        return true;
+    scan->streams_row = length * size > LONGEST_KEPT_ROW;
+    if (scan->streams_row)
+        return true;
+    scan->kept_row = arena_alloc(arena, length + BLOCK_ELEMENTS, size);
+    if (!tensor_read(actual, 0, length, scan->kept_row, err))
+        return false;
+    for (size_t i = 0; i < BLOCK_ELEMENTS * size; i++)
+        scan->kept_row[length * size + i] = scan->kept_row[i];
+    return true;
+}
+
+static const struct kernels *choose_kernels(void)
+{
+    const char *portable = getenv("ASSAY_PORTABLE");
+    const struct kernels *fast = portable && *portable && !text_equal(portable, "0") ? NULL : avx2_kernels();
+    return fast ? fast : &portable_kernels;
+}
+
+bool tensor_scan(const struct tensor pair[2], const struct criteria *criteria, struct tally *tally, struct error *err)
+{
+    const struct tensor *actual = &pair[TENSOR_ACTUAL];
+    *tally = (struct tally){0};
+    if (!actual->count)
+        return true;
+    AUTO_ARENA arena = {0};
+    struct scan scan = {
+        .pair = pair,
+        .comparison = {criteria,
+                       choose_kernels(),
+                       {actual->type, pair[TENSOR_EXPECTED].type, actual->type},
+                       actual->shape.rank ? actual->shape.sizes[actual->shape.rank - 1] : 1},
+        .count = actual->count,
+        .part_size = whole_blocks((actual->count + MOST_PARTS - 1) / MOST_PARTS),
+    };
+    scan.part_size = scan.part_size > SMALLEST_PART ? scan.part_size : SMALLEST_PART;
+    scan.part_count = (size_t)((scan.count + scan.part_size - 1) / scan.part_size);
+    if (!prepare_first_row(&scan, &arena, err))
+        return false;
+    scan.thread_count = count_threads(&scan);
+    if (!run_workers(&scan, err))
+        return false;
+    for (size_t part = 0; part < scan.part_count; part++)
+        tally_add_tally(tally, &scan.comparison, &scan.tallies[part]);
+    return true;
+}

@@ -1,0 +1,231 @@
+#include "tensor/settings.h"
+
+#include "base/suggest.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const struct key source_keys[] = {
+    {"file", KEY_TEXT, KEY_REQUIRED, "a .npy or .safetensors file, or raw bytes"},
+    {"name", KEY_TEXT, 0, "which tensor of a .safetensors file"},
+    {"dtype", KEY_TEXT, 0, "the type of the elements, where the file does not say: f32, f16, bf16, e4m3fn, i8, ..."},
+    {"offset", KEY_SIZE, 0, "the bytes to skip at the start of a raw file"},
+    {"shape", KEY_INTEGER, KEY_LIST, "the shape of the stored elements; one size may be -1"},
+    {"transpose", KEY_INTEGER, KEY_LIST, "the new order of the axes, after shape"},
+    {"reshape", KEY_INTEGER, KEY_LIST, "the final shape, after transpose"},
+    {0},
+};
+
+const struct key tensor_check_keys[] = {
+    {"actual", KEY_TEXT, KEY_REQUIRED, "the tensor that the trial wrote", source_keys},
+    {"expected", KEY_TEXT, KEY_REQUIRED, "the reference, which is broadcast to the shape of actual", source_keys},
+    {"min_cosine", KEY_NUMBER, 0, "the least cosine similarity of any row, along the last axis"},
+    {"max_error", KEY_NUMBER, 0, "the largest absolute error of any element"},
+    {"rtol", KEY_NUMBER, 0, "each error may be atol + rtol * |expected|"},
+    {"atol", KEY_NUMBER, 0, "the absolute part of that tolerance"},
+    {"max_ulp", KEY_COUNT, 0, "the most steps of actual's type between an element and its reference"},
+    {0},
+};
+
+static bool refuse_unknown_keys(struct members settings, const struct key *keys, struct arena *arena, struct error *err)
+{
+    FOR_EACH (member, &settings) {
+        if (keys_find(keys, member->name))
+            continue;
+        struct texts names = {0};
+        keys_add_names(keys, arena, &names);
+        error_set(err, "'%s' is not a key here", member->name);
+        suggest_hint(err, member->name, &names, "the keys are");
+        return false;
+    }
+    return true;
+}
+
+static bool as_number(struct value value, double *number)
+{
+    if (value.kind == VALUE_NUMBER)
+        *number = value.number;
+    return value.kind == VALUE_NUMBER || (value.kind == VALUE_TEXT && number_parse(str_of(value.text), number));
+}
+
+static bool read_text(struct value map, const char *key, struct arena *arena, const char **text, struct error *err)
+{
+    struct value value = value_get(map, key);
+    if (value.kind == VALUE_LIST || value.kind == VALUE_MAP)
+        return FAIL(err, "%s is %s, not text", key, value_kind_name(value.kind));
+    *text = value.kind == VALUE_NIL ? NULL : arena_text(arena, value_display(arena, value));
+    return true;
+}
+
+/* "2,3", "2x3", "(2, 3)" and "[2, 3]" are lists as well. */
+static struct values list_of(struct value value, struct arena *arena)
+{
+    if (value.kind == VALUE_LIST)
+        return value.list;
+    struct values list = {0};
+    struct str text = value.kind == VALUE_TEXT ? str_trim(str_of(value.text)) : (struct str){0};
+    if (!text.len) {
+        ARRAY_ADD(arena, &list, value);
+        return list;
+    }
+    if ((text.data[0] == '(' && str_ends_with(text, ")")) || (text.data[0] == '[' && str_ends_with(text, "]")))
+        text = str_trim(str_slice(text, 1, text.len - 1));
+    char separator = str_contains(text, "x") ? 'x' : ',';
+    for (struct str piece; text.len && str_next_piece(&text, separator, &piece);)
+        ARRAY_ADD(arena, &list, value_text(arena_str(arena, str_trim(piece))));
+    return list;
+}
+
+static bool read_integers(struct value value, struct arena *arena, struct shape *integers, struct error *err)
+{
+    struct values list = list_of(value, arena);
+    FOR_EACH (item, &list) {
+        double number;
+        if (!as_number(*item, &number) || number != floor(number) || fabs(number) >= LARGEST_EXACT_INTEGER)
+            return FAIL(err, "'%s' is not a whole number below 2^53", value_display(arena, *item));
+        if (!shape_add(integers, (int64_t)number, err))
+            return false;
+    }
+    return true;
+}
+
+static bool check_sizes(struct shape *shape, struct error *err)
+{
+    size_t open = 0;
+    for (size_t axis = 0; axis < shape->rank; axis++)
+        if (shape->sizes[axis] < -1 || (shape->sizes[axis] == -1 && open++))
+            return FAIL(err, "sizes cannot be negative, except for one -1 that stands for the rest");
+    int64_t count;
+    return shape_count(shape, &count, err);
+}
+
+static bool check_axes(struct shape *axes, struct error *err)
+{
+    int64_t rank = (int64_t)axes->rank;
+    bool seen[MOST_AXES] = {0};
+    for (int64_t *axis = axes->sizes; axis < axes->sizes + rank; axis++) {
+        *axis += *axis < 0 ? rank : 0;
+        if (*axis < 0 || *axis >= rank || seen[*axis])
+            return FAIL(err, "it must name each axis from 0 to %" PRId64 " once", rank - 1);
+        seen[*axis] = true;
+    }
+    return true;
+}
+
+static bool read_list(struct value map, const char *key, bool (*check)(struct shape *, struct error *),
+                      struct arena *arena, const struct shape **result, struct error *err)
+{
+    struct value value = value_get(map, key);
+    if (value.kind == VALUE_NIL)
+        return true;
+    struct shape *list = ARENA_NEW(arena, struct shape);
+    *result = list;
+    return (read_integers(value, arena, list, err) && check(list, err)) || FAIL_WITHIN(err, "%s", key);
+}
+
+static bool read_offset(struct value map, struct arena *arena, const int64_t **offset, struct error *err)
+{
+    const char *text;
+    uint64_t bytes;
+    if (!read_text(map, "offset", arena, &text, err))
+        return false;
+    if (!text)
+        return true;
+    if (!size_parse(text, &bytes, err))
+        return FAIL_WITHIN(err, "offset");
+    if (bytes > INT64_MAX)
+        return FAIL(err, "offset: %s is beyond any file", text);
+    *offset = arena_copy(arena, &(int64_t){(int64_t)bytes}, 1, sizeof(int64_t));
+    return true;
+}
+
+/* What can be known to be wrong without the file. */
+static bool check_layout(const struct source_settings *source, struct error *err)
+{
+    if (!source->shape)
+        return true;
+    if (source->transpose && source->transpose->rank != source->shape->rank)
+        return FAIL(err, "transpose names %zu axes, but shape has %zu", source->transpose->rank, source->shape->rank);
+    if (!source->reshape || shape_is_open(source->shape))
+        return true;
+    struct shape reshape = *source->reshape;
+    int64_t count;
+    return (shape_count(source->shape, &count, err) && shape_fit(&reshape, count, err)) || FAIL_WITHIN(err, "reshape");
+}
+
+static bool read_source(struct value value, struct arena *arena, struct source_settings *source, struct error *err)
+{
+    if (value.kind != VALUE_MAP) {
+        struct members only_file = {0};
+        members_set(arena, &only_file, "file", value);
+        value = value_map(only_file);
+    }
+    const char *type;
+    if (!refuse_unknown_keys(value.map, source_keys, arena, err) ||
+        !read_text(value, "file", arena, &source->path, err) || !read_text(value, "name", arena, &source->name, err) ||
+        !read_text(value, "dtype", arena, &type, err))
+        return false;
+    if (!source->path || !*source->path)
+        return FAIL(err, "no file is named");
+    if (type && !dtype_parse(type, &source->type, &source->is_big_endian, err))
+        return FAIL_WITHIN(err, "dtype");
+    return read_offset(value, arena, &source->offset, err) &&
+           read_list(value, "shape", check_sizes, arena, &source->shape, err) &&
+           read_list(value, "transpose", check_axes, arena, &source->transpose, err) &&
+           read_list(value, "reshape", check_sizes, arena, &source->reshape, err) && check_layout(source, err);
+}
+
+static bool read_bound(struct value map, const char *key, double *bound, bool *given, struct error *err)
+{
+    struct value value = value_get(map, key);
+    if (value.kind == VALUE_NIL)
+        return true;
+    *given = true;
+    bool is_cosine = text_equal(key, "min_cosine"), is_count = text_equal(key, "max_ulp");
+    if (as_number(value, bound) && isfinite(*bound) && (is_cosine ? fabs(*bound) <= 1 : *bound >= 0) &&
+        (!is_count || *bound == floor(*bound)))
+        return true;
+    AUTO_ARENA arena = {0};
+    return FAIL(err, "%s: '%s' is not a %s", key, value_display(&arena, value),
+                is_cosine  ? "number from -1 to 1"
+                : is_count ? "whole number from 0"
+                           : "number from 0");
+}
+
+static bool read_criteria(struct value map, struct criteria *criteria, struct error *err)
+{
+    bool *has = criteria->has;
+    if (!read_bound(map, "min_cosine", &criteria->min_cosine, &criteria->has_min_cosine, err) ||
+        !read_bound(map, "max_error", &criteria->max_error, &has[LIMIT_ERROR], err) ||
+        !read_bound(map, "rtol", &criteria->rtol, &has[LIMIT_TOLERANCE], err) ||
+        !read_bound(map, "atol", &criteria->atol, &has[LIMIT_TOLERANCE], err) ||
+        !read_bound(map, "max_ulp", &criteria->max_ulp, &has[LIMIT_STEPS], err))
+        return false;
+    criteria->wants_equal = !(criteria->has_min_cosine || has[LIMIT_ERROR] || has[LIMIT_TOLERANCE] || has[LIMIT_STEPS]);
+    has[LIMIT_ERROR] |= criteria->wants_equal;
+    return true;
+}
+
+bool tensor_check_prepare(const struct members *settings, struct arena *arena, struct tensor_check **check,
+                          struct error *err)
+{
+    struct value map = value_map(*settings);
+    *check = ARENA_NEW(arena, struct tensor_check);
+    if (!refuse_unknown_keys(*settings, tensor_check_keys, arena, err))
+        return false;
+    for (enum tensor_side side = TENSOR_ACTUAL; side <= TENSOR_EXPECTED; side++)
+        if (!read_source(value_get(map, tensor_side_name(side)), arena, &(*check)->sides[side], err))
+            return FAIL_WITHIN(err, "%s", tensor_side_name(side));
+    return read_criteria(map, &(*check)->criteria, err);
+}
+
+const char *tensor_check_path(const struct tensor_check *check, enum tensor_side side)
+{
+    return check->sides[side].path;
+}
+
+void tensor_check_set_path(struct tensor_check *check, enum tensor_side side, const char *path)
+{
+    check->sides[side].path = path;
+}

@@ -1,0 +1,270 @@
+#include "tensor/tally.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static long double exact_value(const struct comparison *comparison, const struct block *block, size_t stream, size_t i)
+{
+    const struct dtype *type = comparison->types[stream];
+    return dtype_is_wide(type) ? dtype_decode_exactly(type, block->elements[stream] + i * type->size)
+                               : block->values[stream][i];
+}
+
+/* Between actual and another stream. Where doubles hold both values, this rounds as the kernels do. */
+static double exact_distance(const struct comparison *comparison, const struct block *block, size_t stream, size_t i)
+{
+    double a = block->values[TENSOR_ACTUAL][i], b = block->values[stream][i];
+    bool has_wide = dtype_is_wide(comparison->types[TENSOR_ACTUAL]) || dtype_is_wide(comparison->types[stream]);
+    if (!has_wide || larger(fabs(a), fabs(b)) < LARGEST_EXACT_INTEGER)
+        return fabs(a - b);
+    return (double)fabsl(exact_value(comparison, block, TENSOR_ACTUAL, i) - exact_value(comparison, block, stream, i));
+}
+
+static struct element element_at(const struct comparison *comparison, const struct block *block, size_t i)
+{
+    return (struct element){
+        block->first + (int64_t)i,
+        {exact_value(comparison, block, TENSOR_ACTUAL, i), exact_value(comparison, block, TENSOR_EXPECTED, i)},
+        exact_distance(comparison, block, TENSOR_EXPECTED, i)};
+}
+
+static double least_kept_error(const struct tally *tally)
+{
+    return tally->worst_count == WORST_KEPT ? tally->worst[WORST_KEPT - 1].error : 0;
+}
+
+/* Of equal errors, the earlier stays ahead. */
+static void keep_if_worst(struct tally *tally, const struct element *element)
+{
+    if (element->error <= least_kept_error(tally))
+        return;
+    size_t place = tally->worst_count < WORST_KEPT ? tally->worst_count++ : WORST_KEPT - 1;
+    for (; place > 0 && tally->worst[place - 1].error < element->error; place--)
+        tally->worst[place] = tally->worst[place - 1];
+    tally->worst[place] = *element;
+}
+
+static bool has_limit(const struct criteria *criteria)
+{
+    return criteria->has[LIMIT_ERROR] || criteria->has[LIMIT_TOLERANCE] || criteria->has[LIMIT_STEPS];
+}
+
+/* Counts the limits that the element breaks, and says whether it belongs among the worst. */
+static bool judge_element(const struct comparison *comparison, const struct element *element,
+                          int64_t beyond[LIMIT_COUNT])
+{
+    const struct criteria *criteria = comparison->criteria;
+    long double a = element->values[TENSOR_ACTUAL], b = element->values[TENSOR_EXPECTED];
+    bool too_far = criteria->has[LIMIT_ERROR] && element->error > criteria->max_error;
+    bool not_close =
+        criteria->has[LIMIT_TOLERANCE] && element->error > criteria->atol + criteria->rtol * fabs((double)b);
+    bool too_many_steps =
+        criteria->has[LIMIT_STEPS] && dtype_steps_between(comparison->types[TENSOR_ACTUAL], a, b) > criteria->max_ulp;
+    beyond[LIMIT_ERROR] += too_far;
+    beyond[LIMIT_TOLERANCE] += not_close;
+    beyond[LIMIT_STEPS] += too_many_steps;
+    return too_far || not_close || too_many_steps || !has_limit(criteria);
+}
+
+/* For the rare block that has a NaN, an infinity, or an integer that a double cannot hold. */
+static void add_elements_singly(struct tally *tally, const struct comparison *comparison, const struct block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        bool is_finite = true;
+        for (size_t side = 0; side < 2; side++) {
+            if (isfinite(block->values[side][i]))
+                continue;
+            is_finite = false;
+            if (!tally->not_finite[side]++)
+                tally->first_not_finite[side] = element_at(comparison, block, i);
+        }
+        if (!is_finite)
+            continue;
+        if (block->elements[STREAM_FIRST_ROW])
+            tally->row_spread = larger(tally->row_spread, exact_distance(comparison, block, STREAM_FIRST_ROW, i));
+        if (exact_distance(comparison, block, TENSOR_EXPECTED, i) == 0)
+            continue;
+        struct element element = element_at(comparison, block, i);
+        tally->differing++;
+        tally->max_error = larger(tally->max_error, element.error);
+        if (judge_element(comparison, &element, tally->beyond))
+            keep_if_worst(tally, &element);
+    }
+}
+
+static void find_worst(struct tally *tally, const struct comparison *comparison, const struct block *block)
+{
+    int64_t counted_already[LIMIT_COUNT] = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        if (fabs(block->values[TENSOR_ACTUAL][i] - block->values[TENSOR_EXPECTED][i]) <= least_kept_error(tally))
+            continue;
+        struct element element = element_at(comparison, block, i);
+        if (judge_element(comparison, &element, counted_already))
+            keep_if_worst(tally, &element);
+    }
+}
+
+static void add_elements(struct tally *tally, const struct comparison *comparison, const struct block *block,
+                         struct distance distance)
+{
+    const struct criteria *criteria = comparison->criteria;
+    const struct kernels *kernels = comparison->kernels;
+    const double *a = block->values[TENSOR_ACTUAL], *b = block->values[TENSOR_EXPECTED];
+    size_t count = block->count, beyond[LIMIT_COUNT] = {0};
+    if (block->elements[STREAM_FIRST_ROW])
+        tally->row_spread =
+            larger(tally->row_spread, kernels->largest_distance(a, block->values[STREAM_FIRST_ROW], count));
+    tally->differing += (int64_t)distance.differing;
+    tally->max_error = larger(tally->max_error, distance.largest);
+    if (criteria->has[LIMIT_ERROR] && distance.largest > criteria->max_error)
+        beyond[LIMIT_ERROR] = kernels->count_beyond(a, b, count, criteria->max_error, 0);
+    if (criteria->has[LIMIT_TOLERANCE] && distance.largest > criteria->atol)
+        beyond[LIMIT_TOLERANCE] = kernels->count_beyond(a, b, count, criteria->atol, criteria->rtol);
+    if (criteria->has[LIMIT_STEPS] && distance.largest > 0)
+        beyond[LIMIT_STEPS] =
+            kernels->count_beyond_steps(a, b, count, comparison->types[TENSOR_ACTUAL], criteria->max_ulp);
+    bool has_candidates = !has_limit(criteria);
+    for (size_t limit = 0; limit < LIMIT_COUNT; limit++) {
+        tally->beyond[limit] += (int64_t)beyond[limit];
+        has_candidates |= beyond[limit] > 0;
+    }
+    if (has_candidates && distance.largest > least_kept_error(tally))
+        find_worst(tally, comparison, block);
+}
+
+/* Two zero rows agree, and a zero row has nothing in common with any other. */
+static void add_row(struct tally *tally, const struct criteria *criteria, int64_t row, double cosine, bool a_is_zero,
+                    bool b_is_zero)
+{
+    cosine = a_is_zero || b_is_zero ? a_is_zero && b_is_zero : cosine > 1 ? 1 : larger(cosine, -1);
+    tally->rows_below += criteria->has_min_cosine && cosine < criteria->min_cosine;
+    if (tally->rows++ && cosine >= tally->cosine)
+        return;
+    tally->cosine = cosine;
+    tally->worst_row = row;
+    tally->worst_row_is_zero[TENSOR_ACTUAL] = a_is_zero;
+    tally->worst_row_is_zero[TENSOR_EXPECTED] = b_is_zero;
+}
+
+static void join_parts(struct row_part *part, const struct row_part *next)
+{
+    *part = (struct row_part){part->ab + next->ab, part->aa + next->aa, part->bb + next->bb, next->row,
+                              part->count + next->count};
+}
+
+static void add_to_tail(struct tally *tally, const struct comparison *comparison, const struct row_part *part)
+{
+    struct row_part *tail = &tally->tail;
+    join_parts(tail, part);
+    if (tail->count < comparison->row_length)
+        return;
+    long double norms = sqrtl(tail->aa * tail->bb);
+    add_row(tally, comparison->criteria, tail->row, norms > 0 ? (double)(tail->ab / norms) : 0, tail->aa == 0,
+            tail->bb == 0);
+    *tail = (struct row_part){0};
+}
+
+/* Only the squares of f64 values can leave the range in which sums and their products are accurate. */
+static bool is_in_range(const struct dtype *type, double sum_of_squares)
+{
+    return type->id != DTYPE_F64 || (sum_of_squares > 1e-140 && sum_of_squares < 1e140);
+}
+
+static struct row_part multiply_widely(const double *a, const double *b, size_t count)
+{
+    struct row_part part = {0};
+    for (size_t i = 0; i < count; i++) {
+        part.ab += (long double)a[i] * b[i];
+        part.aa += (long double)a[i] * a[i];
+        part.bb += (long double)b[i] * b[i];
+    }
+    return part;
+}
+
+static void add_rows(struct tally *tally, const struct comparison *comparison, const struct block *block)
+{
+    int64_t length = comparison->row_length, row = block->first / length, column = block->first % length;
+    for (int64_t done = 0, count; done < (int64_t)block->count; done += count, row++, column = 0) {
+        count = length - column < (int64_t)block->count - done ? length - column : (int64_t)block->count - done;
+        const double *a = block->values[TENSOR_ACTUAL] + done, *b = block->values[TENSOR_EXPECTED] + done;
+        struct products sums = {0};
+        if (count < LANES)
+            products_add_each(&sums, a, b, (size_t)count);
+        else
+            sums = comparison->kernels->multiply(a, b, (size_t)count);
+        bool is_accurate = is_in_range(comparison->types[TENSOR_ACTUAL], sums.aa) &&
+                           is_in_range(comparison->types[TENSOR_EXPECTED], sums.bb);
+        if (is_accurate && count == length) {
+            add_row(tally, comparison->criteria, row, sums.ab / sqrt(sums.aa * sums.bb), sums.aa == 0, sums.bb == 0);
+            continue;
+        }
+        struct row_part part =
+            is_accurate ? (struct row_part){sums.ab, sums.aa, sums.bb} : multiply_widely(a, b, (size_t)count);
+        part.row = row;
+        part.count = count;
+        if (column > tally->tail.count)
+            join_parts(&tally->head, &part);
+        else
+            add_to_tail(tally, comparison, &part);
+    }
+}
+
+static bool has_inexact_integer(const struct dtype *type, const double *values, size_t count)
+{
+    for (size_t i = 0; dtype_is_wide(type) && i < count; i++)
+        if (fabs(values[i]) >= LARGEST_EXACT_INTEGER)
+            return true;
+    return false;
+}
+
+void tally_add_block(struct tally *tally, const struct comparison *comparison, struct block *block)
+{
+    bool is_exact = true;
+    for (size_t stream = 0; stream < STREAM_COUNT && block->elements[stream]; stream++) {
+        comparison->kernels->decode(comparison->types[stream], block->elements[stream], block->count,
+                                    block->values[stream]);
+        is_exact &= !has_inexact_integer(comparison->types[stream], block->values[stream], block->count);
+    }
+    struct distance distance =
+        comparison->kernels->measure(block->values[TENSOR_ACTUAL], block->values[TENSOR_EXPECTED], block->count);
+    if (is_exact && distance.is_finite)
+        add_elements(tally, comparison, block, distance);
+    else
+        add_elements_singly(tally, comparison, block);
+    if (tally_is_finite(tally))
+        add_rows(tally, comparison, block);
+}
+
+void tally_add_tally(struct tally *tally, const struct comparison *comparison, const struct tally *next)
+{
+    tally->differing += next->differing;
+    for (size_t limit = 0; limit < LIMIT_COUNT; limit++)
+        tally->beyond[limit] += next->beyond[limit];
+    for (size_t side = 0; side < 2; side++) {
+        if (!tally->not_finite[side])
+            tally->first_not_finite[side] = next->first_not_finite[side];
+        tally->not_finite[side] += next->not_finite[side];
+    }
+    tally->max_error = larger(tally->max_error, next->max_error);
+    tally->row_spread = larger(tally->row_spread, next->row_spread);
+    for (size_t i = 0; i < next->worst_count; i++)
+        keep_if_worst(tally, &next->worst[i]);
+
+    if (next->head.count)
+        add_to_tail(tally, comparison, &next->head);
+    if (next->rows && (!tally->rows || next->cosine < tally->cosine)) {
+        tally->cosine = next->cosine;
+        tally->worst_row = next->worst_row;
+        memcpy(tally->worst_row_is_zero, next->worst_row_is_zero, sizeof tally->worst_row_is_zero);
+    }
+    tally->rows += next->rows;
+    tally->rows_below += next->rows_below;
+    if (next->tail.count)
+        tally->tail = next->tail;
+}
