@@ -1,0 +1,146 @@
+/* The system counters that differ along with a verdict. */
+#include "analysis/analyser.h"
+
+#include <math.h>
+
+enum wording { WORDING_SHARE, WORDING_AMOUNT, WORDING_COUNT };
+
+/* A time matters if it is a fair part of the difference in wall time. Another counter matters if it grew or shrank
+ * by the factor, and by least or more. */
+static const struct suspect {
+    const char *field;
+    enum wording wording;
+    const char *words;
+    double factor, least;
+} suspects[] = {
+    {"queue_wait", WORDING_SHARE, "waited %s of its time for a CPU"},
+    {"throttled", WORDING_SHARE, "was held back by a CPU quota for %s of its time"},
+    {"steal", WORDING_SHARE, "lost CPU time worth %s of its time to the hypervisor"},
+    {"cpu", WORDING_AMOUNT, "of CPU time"},
+    {"instructions", WORDING_COUNT, "instructions", 1.02, 1e4},
+    {"cache_misses", WORDING_COUNT, "cache misses", 1.2, 1e4},
+    {"branch_misses", WORDING_COUNT, "branch misses", 1.2, 1e4},
+    {"faults", WORDING_COUNT, "page faults", 1.2, 100},
+    {"switches", WORDING_COUNT, "context switches", 1.5, 20},
+    {"max_rss", WORDING_AMOUNT, "of memory", 1.2, 1 << 20},
+    {"cpu_cycles", WORDING_COUNT, "CPU cycles", 1.05, 1e4},
+    {"cache_references", WORDING_COUNT, "cache references", 1.2, 1e4},
+    {"energy", WORDING_AMOUNT, "of energy", 1.1, 0},
+};
+
+static const double least_share_of_difference = 0.2, least_share_of_wall = 0.01;
+
+struct reading {
+    struct track variant, reference;
+    double variant_median, reference_median;
+};
+
+static struct track read_field(struct analyser *analyser, size_t variant_index, const char *field)
+{
+    struct track track = {.variant_index = variant_index, .tick = NAN};
+    FOR_EACH (item, &analyser->collection.so_far.variants[variant_index].all) {
+        const struct trial *trial = *item;
+        /* A value that the program printed under a counter's name is not that counter. */
+        struct members measured = {trial->fields.items,
+                                   trial->measured < trial->fields.count ? trial->measured : trial->fields.count};
+        double value = value_get_number(value_map(measured), field, NAN);
+        if (trial_failed(trial) || !isfinite(value))
+            continue;
+        ARRAY_ADD(&analyser->scratch, &track.values, value);
+        ARRAY_ADD(&analyser->scratch, &track.rounds, trial->round);
+    }
+    return track;
+}
+
+static struct reading read_both(struct analyser *analyser, const struct pair *pair, const char *field)
+{
+    struct reading reading = {read_field(analyser, pair->variant_index, field),
+                              read_field(analyser, pair->reference_index, field)};
+    reading.variant_median = median_of(reading.variant.values.items, reading.variant.values.count);
+    reading.reference_median = median_of(reading.reference.values.items, reading.reference.values.count);
+    return reading;
+}
+
+/* How much the counter tells: 0 if it does not matter; from 1 up for a time, by how much of the difference it is. */
+static double weigh(const struct suspect *suspect, const struct reading *reading, const struct reading *wall)
+{
+    double change = reading->variant_median - reading->reference_median;
+    if (suspect->factor > 0) {
+        double low = fmin(reading->variant_median, reading->reference_median);
+        return fabs(change) > suspect->least && low + fabs(change) >= low * suspect->factor ? 0.5 : 0;
+    }
+    double wall_change = wall->variant_median - wall->reference_median;
+    if (!(fabs(change) >= least_share_of_difference * fabs(wall_change) &&
+          fabs(change) >= least_share_of_wall * wall->reference_median))
+        return 0;
+    return change * wall_change > 0 ? 1 + fabs(change) / wall->reference_median : 0.25;
+}
+
+/* The verdict has been corrected for the number of comparisons already, so this test is not. */
+static bool differs(struct analyser *analyser, const struct reading *reading)
+{
+    struct method method = method_for(analyser->outline, 1);
+    struct contest contest = {analyser->outline, &analyser->scratch, &reading->variant, &reading->reference};
+    contest_follow(&contest, method);
+    if (!method.sequential)
+        contest_find_interval(&contest, method, &analyser->tables);
+    return contest_differs(&contest, method,
+                           reading->variant_median > reading->reference_median ? SIDE_ABOVE : SIDE_BELOW);
+}
+
+static const char *share_text(struct arena *arena, double part, double whole)
+{
+    return arena_printf(arena, "%.0f%%", 100 * part / whole);
+}
+
+static const char *phrase(struct analyser *analyser, const struct pair *pair, const struct suspect *suspect,
+                          const struct reading *reading, const struct reading *wall)
+{
+    struct arena *scratch = &analyser->scratch;
+    if (suspect->wording == WORDING_SHARE) {
+        bool its_own = reading->variant_median > reading->reference_median;
+        const char *share = its_own ? share_text(scratch, reading->variant_median, wall->variant_median)
+                                    : share_text(scratch, reading->reference_median, wall->reference_median);
+        return arena_printf(analyser->arena, "%s %s",
+                            its_own ? "it" : analyser->outline->variants.items[pair->reference_index].name,
+                            arena_printf(scratch, suspect->words, share));
+    }
+    const char *unit = system_field_find(suspect->field)->unit;
+    return arena_printf(analyser->arena, "it %s %s %s against %s", suspect->wording == WORDING_AMOUNT ? "used" : "had",
+                        amount_text(scratch, reading->variant_median, unit), suspect->words,
+                        amount_text(scratch, reading->reference_median, unit));
+}
+
+static void find_causes(struct analyser *analyser, struct pair *pair)
+{
+    struct reading wall = read_both(analyser, pair, "wall");
+    double weights[COUNT_OF(suspects)] = {0};
+    pair->causes.count = 0;
+    for (const struct suspect *suspect = suspects; suspect < suspects + COUNT_OF(suspects); suspect++) {
+        struct reading reading = read_both(analyser, pair, suspect->field);
+        double weight = weigh(suspect, &reading, &wall);
+        if (weight == 0 || !differs(analyser, &reading))
+            continue;
+        struct cause cause = {suspect->field, reading.variant_median, reading.reference_median,
+                              phrase(analyser, pair, suspect, &reading, &wall)};
+        size_t place = pair->causes.count;
+        ARRAY_ADD(analyser->arena, &pair->causes, cause);
+        for (; place > 0 && weights[place - 1] < weight; place--) {
+            weights[place] = weights[place - 1];
+            pair->causes.items[place] = pair->causes.items[place - 1];
+        }
+        weights[place] = weight;
+        pair->causes.items[place] = cause;
+    }
+}
+
+void causes_add(struct analyser *analyser, struct pair *pair, struct comparison *comparison)
+{
+    if (pair->causes_case != analyser->collection.case_index + 1)
+        find_causes(analyser, pair);
+    pair->causes_case = analyser->collection.case_index + 1;
+    const char *metric = analyser->outline->metrics.items[comparison->variant->metric_index].name;
+    FOR_EACH (cause, &pair->causes)
+        if (!text_equal(cause->field, metric))
+            ARRAY_ADD(analyser->arena, &comparison->causes, *cause);
+}

@@ -1,0 +1,323 @@
+#include "analysis/collection.h"
+
+#include "base/units.h"
+#include "stats/describe.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define BYTES_OF(array) ((struct str){(const char *)(array), sizeof(array)})
+
+/* ARRAY_ADD for an array that is emptied and filled again: room is the most that it has held. */
+#define REUSED_ADD(arena, array, room, item)                                                                           \
+    ((array)->count < (room) ? (void)((array)->items[(array)->count++] = (item))                                       \
+                             : (void)((room)++, ARRAY_ADD(arena, array, item)))
+
+static const struct members no_keys;
+
+/* The key that follows after, by name. */
+static const struct member *next_key(const struct members *keys, const struct member *after)
+{
+    const struct member *next = NULL;
+    FOR_EACH (key, keys)
+        if ((!after || strcmp(key->name, after->name) > 0) && (!next || strcmp(key->name, next->name) < 0))
+            next = key;
+    return next;
+}
+
+/* Keys count as they are spelt, so that the versions 1.1 and 1.10 stay apart, and in any order. */
+static size_t find_series(struct collection *collection, const struct members *keys)
+{
+    struct collected *so_far = &collection->so_far;
+    struct buffer *text = &collection->key;
+    buffer_set_len(text, 0);
+    for (const struct member *key = next_key(keys, NULL); key; key = next_key(keys, key)) {
+        buffer_add(text, key->name);
+        buffer_add_char(text, '\0');
+        value_write(text, key->value);
+        buffer_add_char(text, '\0');
+    }
+    size_t index = lookup_add(&so_far->series_by_keys, &collection->arena, buffer_str(text), so_far->series.count);
+    if (index == so_far->series.count)
+        ARRAY_ADD(&collection->arena, &so_far->series, keys);
+    return index;
+}
+
+static void note_topic(struct collection *collection, size_t series_index, size_t metric_index)
+{
+    struct collected *so_far = &collection->so_far;
+    uint32_t topic[] = {(uint32_t)series_index, (uint32_t)metric_index};
+    size_t known = so_far->topics.count;
+    if (lookup_add(&so_far->topics, &collection->arena, BYTES_OF(topic), known) != known)
+        return;
+    ARRAY_ADD(&collection->arena, &so_far->series_of_metric[metric_index], series_index);
+    const struct metric *metric = &collection->record->outline.metrics.items[metric_index];
+    so_far->judged_topics += metric->judged && !metric->measured_once;
+}
+
+static struct track *find_track(struct collection *collection, size_t series_index, size_t metric_index,
+                                size_t variant_index)
+{
+    struct collected *so_far = &collection->so_far;
+    uint32_t place[] = {(uint32_t)series_index, (uint32_t)metric_index, (uint32_t)variant_index};
+    size_t position = lookup_add(&so_far->tracks_by_place, &collection->arena, BYTES_OF(place), so_far->tracks.count);
+    if (position == so_far->tracks.count) {
+        struct track *track = ARENA_NEW(&collection->arena, struct track);
+        *track = (struct track){series_index, metric_index, variant_index, position, .tick = NAN};
+        ARRAY_ADD(&collection->arena, &so_far->tracks, track);
+        note_topic(collection, series_index, metric_index);
+    }
+    return so_far->tracks.items[position];
+}
+
+const struct track *collection_sibling(const struct collection *collection, const struct track *track,
+                                       size_t variant_index)
+{
+    uint32_t place[] = {(uint32_t)track->series_index, (uint32_t)track->metric_index, (uint32_t)variant_index};
+    size_t position = lookup_find(&collection->so_far.tracks_by_place, BYTES_OF(place));
+    return position == NO_INDEX ? NULL : collection->so_far.tracks.items[position];
+}
+
+static double scale_of(const struct metric *metric)
+{
+    return metric->scale != 0 ? metric->scale : 1;
+}
+
+/* Whether a whole number of this unit is all there is to know, as it is for 12 files but not for 12 ms. */
+static bool is_countable(const char *unit)
+{
+    if (!unit)
+        return true;
+    enum dimension dimension = unit_find(str_of(unit)).dimension;
+    return dimension == DIMENSION_SIZE || (dimension == DIMENSION_NONE && !strchr(unit, '/'));
+}
+
+double track_tick(const struct track *track, const struct outline *outline)
+{
+    const struct metric *metric = &outline->metrics.items[track->metric_index];
+    if (isnan(track->tick) || (track->tick == 1 && is_countable(metric->unit)))
+        return 0;
+    return track->tick * fabs(scale_of(metric));
+}
+
+static bool is_measured_once(const struct collection *collection, const struct track *track)
+{
+    return collection->record->outline.metrics.items[track->metric_index].measured_once;
+}
+
+static void add_sample(struct collection *collection, struct track *track, double value, unsigned round)
+{
+    if (is_measured_once(collection, track) && (track->values.count || track->pending.count))
+        return;
+    if (!track->pending.count)
+        REUSED_ADD(&collection->arena, &collection->so_far.touched, collection->so_far.touched_room, track);
+    REUSED_ADD(&collection->arena, &track->pending, track->pending_room, value);
+    if (collection->keeps_samples)
+        ARRAY_ADD(&collection->arena, &track->samples, (struct sample){value, round});
+}
+
+static void add_value(struct collection *collection, struct track *track, double value, unsigned round)
+{
+    ARRAY_ADD(&collection->arena, &track->values, value);
+    ARRAY_ADD(&collection->arena, &track->rounds, is_measured_once(collection, track) ? 1 : round);
+}
+
+static void close_trial(struct collection *collection, unsigned round)
+{
+    FOR_EACH (touched, &collection->so_far.touched) {
+        struct track *track = *touched;
+        if (collection->record->outline.origin == ORIGIN_DIFF_OF_FILES)
+            FOR_EACH (sample, &track->pending)
+                add_value(collection, track, *sample, round);
+        else
+            add_value(collection, track, median_of(track->pending.items, track->pending.count), round);
+        track->pending.count = 0;
+    }
+    collection->so_far.touched.count = 0;
+}
+
+static void note_bad_value(struct collection *collection, struct bad_value bad)
+{
+    if (!collection->so_far.bad_values++)
+        collection->so_far.first_bad_value = bad;
+}
+
+/* With topics_only, it notes which series have which metrics, and takes no samples. */
+static void read_values(struct collection *collection, const struct trial *trial, const struct members *keys,
+                        const struct members *values, bool topics_only)
+{
+    size_t series_index = NO_INDEX;
+    FOR_EACH (member, values) {
+        size_t metric_index = lookup_find(collection->metrics, str_of(member->name));
+        if (metric_index == NO_INDEX || member->value.kind == VALUE_NIL)
+            continue;
+        double scale = scale_of(&collection->record->outline.metrics.items[metric_index]);
+        double amount = member->value.kind == VALUE_NUMBER ? member->value.number * scale : NAN;
+        if (!isfinite(amount)) {
+            if (!topics_only)
+                note_bad_value(collection, (struct bad_value){trial, metric_index, member->value});
+            continue;
+        }
+        if (series_index == NO_INDEX)
+            series_index = find_series(collection, keys);
+        if (topics_only) {
+            note_topic(collection, series_index, metric_index);
+            continue;
+        }
+        struct track *track = find_track(collection, series_index, metric_index, trial->variant_index);
+        track->tick = fmin(track->tick, member->value.tick);
+        add_sample(collection, track, amount, trial->round);
+    }
+}
+
+static void read_passed(struct collection *collection, const struct trial *trial, bool topics_only)
+{
+    read_values(collection, trial, &no_keys, &trial->fields, topics_only);
+    FOR_EACH (row, &trial->rows)
+        read_values(collection, trial, &row->keys, &row->values, topics_only);
+}
+
+bool trial_has_penalty(const struct trial *trial, const char *metric)
+{
+    const struct members *penalties = &trial_extras(trial)->penalties;
+    return trial_failed(trial) && trial->tolerated &&
+           (metric ? isfinite(value_get_number(value_map(*penalties), metric, NAN)) : penalties->count > 0);
+}
+
+/* A penalty stands for the trial in every series that has the metric. */
+static void read_penalties(struct collection *collection, const struct trial *trial)
+{
+    FOR_EACH (penalty, &trial_extras(trial)->penalties) {
+        size_t metric_index = lookup_find(collection->metrics, str_of(penalty->name));
+        if (metric_index == NO_INDEX)
+            continue;
+        if (!trial_has_penalty(trial, penalty->name)) {
+            note_bad_value(collection, (struct bad_value){trial, metric_index, penalty->value});
+            continue;
+        }
+        const struct indices *series = &collection->so_far.series_of_metric[metric_index];
+        if (!series->count)
+            note_topic(collection, find_series(collection, &no_keys), metric_index);
+        FOR_EACH (series_index, series) {
+            struct track *track = find_track(collection, *series_index, metric_index, trial->variant_index);
+            track->has_penalties = collection->so_far.used_penalties = true;
+            add_sample(collection, track, penalty->value.number, trial->round);
+        }
+    }
+}
+
+static void check_same(struct collection *collection, const struct trial *trial)
+{
+    struct collected *so_far = &collection->so_far;
+    FOR_EACH (printed, &trial_extras(trial)->same) {
+        size_t index = texts_find(&so_far->same_fields, printed->name);
+        if (index == NO_INDEX) {
+            ARRAY_ADD(&collection->arena, &so_far->same_fields, printed->name);
+            ARRAY_ADD(&collection->arena, &so_far->first_to_print, trial);
+            continue;
+        }
+        const struct trial *first = so_far->first_to_print.items[index];
+        struct value expected = value_get(value_map(trial_extras(first)->same), printed->name);
+        if (!so_far->disputed && !text_equal(value_display(&collection->arena, expected),
+                                             value_display(&collection->arena, printed->value))) {
+            so_far->disputed = printed->name;
+            so_far->disputants[0] = first;
+            so_far->disputants[1] = trial;
+        }
+    }
+}
+
+static bool is_timed(const struct trial *trial)
+{
+    return trial->kind == TRIAL_TIMED && trial->status != STATUS_SKIPPED;
+}
+
+static void read_trial(struct collection *collection, const struct trial *trial)
+{
+    struct collected *so_far = &collection->so_far;
+    so_far->has_failure |= trial->kind != TRIAL_SUPERSEDED && trial_failed(trial);
+    struct variant_trials *trials = &so_far->variants[trial->variant_index];
+    if (trial->withdraws && trial->kind != TRIAL_SUPERSEDED)
+        trials->withdrawal = trial;
+    if (!is_timed(trial))
+        return;
+    ARRAY_ADD(&collection->arena, &trials->all, trial);
+    so_far->last_round = trial->round > so_far->last_round ? trial->round : so_far->last_round;
+    if (trial_failed(trial)) {
+        ARRAY_ADD(&collection->arena, &trials->failed, trial);
+        if (trial->tolerated)
+            read_penalties(collection, trial);
+    } else {
+        read_passed(collection, trial, false);
+        check_same(collection, trial);
+    }
+    close_trial(collection, trial->round);
+}
+
+struct placed_trial {
+    const struct trial *trial;
+    size_t position;
+};
+
+static int by_round(const void *a, const void *b)
+{
+    const struct placed_trial *left = a, *right = b;
+    if (left->trial->round != right->trial->round)
+        return left->trial->round < right->trial->round ? -1 : 1;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+void collection_start(struct collection *collection)
+{
+    const struct record *record = collection->record;
+    const struct indices *indices = &record->cases[collection->case_index].trials;
+    arena_reset(&collection->arena);
+    collection->so_far = (struct collected){
+        .variants = ARENA_ARRAY(&collection->arena, struct variant_trials, record->outline.variants.count),
+        .series_of_metric = ARENA_ARRAY(&collection->arena, struct indices, record->outline.metrics.count),
+        .trials_read = indices->count,
+    };
+    struct placed_trial *trials = ARENA_ARRAY(&collection->arena, struct placed_trial, indices->count);
+    bool in_order = true, has_penalties = false;
+    unsigned round = 0;
+    for (size_t i = 0; i < indices->count; i++) {
+        const struct trial *trial = record->trials.items[indices->items[i]];
+        trials[i] = (struct placed_trial){trial, i};
+        if (!is_timed(trial))
+            continue;
+        in_order &= trial->round >= round;
+        round = trial->round;
+        has_penalties |= trial_has_penalty(trial, NULL);
+    }
+    if (!in_order)
+        qsort(trials, indices->count, sizeof *trials, by_round);
+    for (size_t i = 0; has_penalties && i < indices->count; i++)
+        if (is_timed(trials[i].trial) && !trial_failed(trials[i].trial))
+            read_passed(collection, trials[i].trial, true);
+    for (size_t i = 0; i < indices->count; i++)
+        read_trial(collection, trials[i].trial);
+}
+
+void collection_follow(struct collection *collection)
+{
+    struct collected *so_far = &collection->so_far;
+    const struct indices *indices = &collection->record->cases[collection->case_index].trials;
+    while (!so_far->is_stale && so_far->trials_read < indices->count) {
+        const struct trial *trial = collection->record->trials.items[indices->items[so_far->trials_read++]];
+        const struct trial_list *earlier = &so_far->variants[trial->variant_index].all;
+        if (trial->kind == TRIAL_TIMED && earlier->count && earlier->items[earlier->count - 1]->round >= trial->round) {
+            so_far->is_stale = true;
+            return;
+        }
+        size_t topics = so_far->topics.count;
+        bool used_penalties = so_far->used_penalties;
+        read_trial(collection, trial);
+        so_far->is_stale = used_penalties && so_far->topics.count > topics;
+    }
+}
+
+void collection_release(struct collection *collection)
+{
+    arena_release(&collection->arena);
+    buffer_release(&collection->key);
+}

@@ -1,0 +1,83 @@
+/* The values of one case, sorted out by series, metric and variant. It follows a record that is still growing, so
+ * the stopper and the analysis see the same numbers. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+struct trial_list {
+    const struct trial **items;
+    size_t count;
+};
+
+/* What one variant gave for one series and metric. */
+struct track {
+    size_t series_index, metric_index, variant_index;
+    size_t position;       /* among the collection's tracks */
+    struct numbers values; /* one for each trial: the median of its samples. In the order of rounds */
+    ARRAY_OF(unsigned) rounds;
+    ARRAY_OF(struct sample) samples; /* only with keeps_samples */
+    double tick;                     /* the finest seen, or NAN before a printed value */
+    bool has_penalties;
+    struct numbers pending; /* the samples of the trial that is being read */
+    size_t pending_room;
+};
+
+/* The timed trials of one variant, skipped ones left out, in the order of rounds. */
+struct variant_trials {
+    struct trial_list all, failed;
+    const struct trial *withdrawal; /* a trial of any kind that took the variant out of the case, or NULL */
+};
+
+/* A metric's value that is not a finite number. */
+struct bad_value {
+    const struct trial *trial;
+    size_t metric_index;
+    struct value value;
+};
+
+/* Set the first four members and zero the rest. */
+struct collection {
+    const struct record *record;
+    size_t case_index;
+    const struct lookup *metrics; /* the names to collect -> their positions in the outline */
+    bool keeps_samples;
+
+    struct arena arena; /* emptied by collection_start */
+    struct collected {
+        ARRAY_OF(const struct members *) series; /* the keys of each, as first seen */
+        ARRAY_OF(struct track *) tracks;
+        struct variant_trials *variants;
+        size_t judged_topics; /* the pairs of a series and a metric that have values, and could get a verdict */
+        unsigned last_round;
+        bool has_failure; /* of any trial that is not superseded */
+        struct bad_value first_bad_value;
+        size_t bad_values;
+        const char *disputed;              /* the field of a `same` check that failed, or NULL */
+        const struct trial *disputants[2]; /* two trials that printed different text for it */
+        bool is_stale;                     /* what came last changes what came before: start again */
+
+        size_t trials_read;
+        bool used_penalties;
+        struct lookup series_by_keys, tracks_by_place, topics;
+        struct indices *series_of_metric;
+        struct trial_list first_to_print; /* for each field of a `same` check, in the order of same_fields */
+        struct texts same_fields;
+        ARRAY_OF(struct track *) touched; /* by the trial that is being read */
+        size_t touched_room;
+    } so_far;
+    struct buffer key;
+};
+
+/* Reads all of the case's trials, forgetting what was read before. */
+void collection_start(struct collection *collection);
+/* Reads the trials that have come since. It may leave the collection stale. */
+void collection_follow(struct collection *collection);
+void collection_release(struct collection *collection);
+
+/* The track of another variant for the same series and metric, or NULL. */
+const struct track *collection_sibling(const struct collection *collection, const struct track *track,
+                                       size_t variant_index);
+/* What the last printed digit of the track's values is worth; 0 if they are exact. */
+double track_tick(const struct track *track, const struct outline *outline);
+/* Whether a trial that failed still gives a value for the metric; for any, if that is NULL. */
+bool trial_has_penalty(const struct trial *trial, const char *metric);

@@ -1,0 +1,146 @@
+#include "analysis/analyser.h"
+#include "stats/distribution.h"
+
+#include <math.h>
+
+static double quotient(double variant, double reference)
+{
+    return reference > 0 && variant >= 0 ? variant / reference : NAN;
+}
+
+/* The round of the next failure that leaves the metric without a value, or 0. */
+static unsigned next_lost_round(const struct trial_list *failed, size_t *at, const char *metric, unsigned after)
+{
+    while (*at < failed->count && (failed->items[*at]->round <= after || trial_has_penalty(failed->items[*at], metric)))
+        ++*at;
+    return *at < failed->count ? failed->items[*at]->round : 0;
+}
+
+static unsigned count_lost_rounds(const struct analyser *analyser, const struct pair *pair, const char *metric)
+{
+    const struct variant_trials *trials = analyser->collection.so_far.variants;
+    size_t variant_at = 0, reference_at = 0;
+    for (unsigned lost = 0, round = 0;; lost++) {
+        unsigned variant = next_lost_round(&trials[pair->variant_index].failed, &variant_at, metric, round);
+        unsigned reference = next_lost_round(&trials[pair->reference_index].failed, &reference_at, metric, round);
+        round = variant && (!reference || variant < reference) ? variant : reference;
+        if (!round)
+            return lost;
+    }
+}
+
+static void describe_pairs(struct comparison *comparison, const struct contest *contest)
+{
+    size_t count = contest->gaps.count;
+    if (contest->by_difference) {
+        comparison->difference = median_of(contest->gaps.items, count);
+        return;
+    }
+    double *ratios = ARENA_ARRAY(contest->arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        ratios[i] = contest->variant_values.items[i] / contest->reference_values.items[i];
+    struct interval range = range_of(ratios, count);
+    comparison->ratio = median_of(ratios, count);
+    comparison->min_ratio = range.low;
+    comparison->max_ratio = range.high;
+}
+
+static void describe_sides(struct comparison *comparison, const struct contest *contest)
+{
+    const struct numbers *variant = &contest->variant_values, *reference = &contest->reference_values;
+    double variant_median = median_of(variant->items, variant->count);
+    double reference_median = median_of(reference->items, reference->count);
+    if (contest->by_difference) {
+        comparison->difference = variant_median - reference_median;
+        return;
+    }
+    struct interval variant_range = range_of(variant->items, variant->count);
+    struct interval reference_range = range_of(reference->items, reference->count);
+    comparison->ratio = variant_median / reference_median;
+    comparison->min_ratio = variant_range.low / reference_range.high;
+    comparison->max_ratio = variant_range.high / reference_range.low;
+}
+
+static void set_interval(struct comparison *comparison, struct contest *contest, struct method method)
+{
+    double rounding = contest_rounding(contest, method);
+    double low = contest->interval.low - rounding, high = contest->interval.high + rounding;
+    if (contest->by_difference) {
+        comparison->difference_low = low;
+        comparison->difference_high = high;
+        return;
+    }
+    /* exp(log(x)) may miss x by a digit, and constant values would then lie outside their own interval. */
+    comparison->low = fabs(exp(low) / comparison->ratio - 1) < BETTING_TIE ? comparison->ratio : exp(low);
+    comparison->high = fabs(exp(high) / comparison->ratio - 1) < BETTING_TIE ? comparison->ratio : exp(high);
+}
+
+/* For too few rounds: they all agree, and a t interval clears the margin. */
+static enum verdict find_hint(struct contest *contest, struct method method)
+{
+    size_t count = contest->gaps.count;
+    struct interval range = range_of(contest->gaps.items, count);
+    if (count < 2 || (range.low <= 0 && range.high >= 0))
+        return VERDICT_NONE;
+    struct moments moments = moments_of(contest->gaps.items, count);
+    double critical = student_critical(method_for(contest->outline, 1).tail, (unsigned)count - 1);
+    double margin = contest_level(contest, method, contest->outline->compare.margin);
+    if (fabs(moments.mean) - critical * moments.stddev / sqrt((double)count) <=
+        margin + contest_rounding(contest, method))
+        return VERDICT_NONE;
+    return contest_verdict_of_side(contest, moments.mean > 0 ? SIDE_ABOVE : SIDE_BELOW);
+}
+
+static void judge(struct analyser *analyser, struct pair *pair, struct comparison *comparison, struct contest *contest)
+{
+    const char *invalid = analyser->analysis->cases[analyser->collection.case_index].invalid;
+    if (invalid) {
+        comparison->verdict = VERDICT_INVALID;
+        comparison->advice = invalid;
+        return;
+    }
+    comparison->verdict = contest_verdict(contest, analyser->method);
+    if (isnan(contest->interval.low)) {
+        comparison->rounds_needed = method_fewest_rounds(analyser->method);
+        comparison->hint = find_hint(contest, analyser->method);
+    }
+    if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        comparison->advice = advice_for(analyser, comparison, contest);
+    if (comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE)
+        causes_add(analyser, pair, comparison);
+    gate_count(analyser, comparison, contest);
+}
+
+static bool is_noisy(const struct summary *summary, double max_cv)
+{
+    /* Values that vary about a mean of zero have no finite cv. */
+    return max_cv > 0 && !(summary->cv_percent <= max_cv * 100);
+}
+
+struct comparison comparison_make(struct analyser *analyser, struct pair *pair, struct contest *contest,
+                                  const struct summary *variant, const struct summary *reference)
+{
+    const struct metric *metric = &analyser->outline->metrics.items[variant->metric_index];
+    struct method method = analyser->method;
+    double max_cv = analyser->outline->compare.max_cv;
+    contest_follow(contest, method);
+    contest_find_interval(contest, method, &analyser->tables);
+    struct comparison comparison = {
+        .variant = variant,
+        .reference = reference,
+        .rounds = (unsigned)contest_rounds(contest),
+        .lost_rounds = method.paired && !metric->measured_once ? count_lost_rounds(analyser, pair, metric->name) : 0,
+        .paired = method.paired,
+        .ratio_of_medians = quotient(variant->median, reference->median),
+        .ratio_of_means = quotient(variant->mean, reference->mean),
+        .noisy = is_noisy(variant, max_cv) || is_noisy(reference, max_cv),
+        .changed = facts_changed(analyser, pair),
+    };
+    comparison.ratio = comparison.low = comparison.high = comparison.min_ratio = comparison.max_ratio = NAN;
+    comparison.difference = comparison.difference_low = comparison.difference_high = NAN;
+    (method.paired ? describe_pairs : describe_sides)(&comparison, contest);
+    set_interval(&comparison, contest, method);
+    if (metric->judged)
+        judge(analyser, pair, &comparison, contest);
+    return comparison;
+}

@@ -1,0 +1,351 @@
+#include "analysis/stopping.h"
+
+#include "analysis/contest.h"
+
+#include <math.h>
+
+enum {
+    FAILURES_FROM_THE_START = 3,
+    FAILURES_IN_A_ROW = 10,
+    ROUNDS_WITHOUT_VALUES = 10,
+    PATIENCE_WITH_LOST_ROUNDS = 4, /* times the fewest rounds, before max_time cuts whatever was lost */
+    DEFAULT_WINDOW = 5,
+    LAST_RESORT_SECONDS = 30, /* for a rule with neither max nor max_time */
+    ESTIMATE_ROUNDS = 512,
+};
+
+/* The contests of one track, made when first needed. */
+struct entry {
+    struct contest *alone;
+    struct contest **against; /* one for each reference of its variant */
+};
+
+struct stopper {
+    const struct outline *outline;
+    struct collection collection;
+    struct arena arena; /* emptied whenever the collection starts again */
+    struct metrics metrics_seen;
+    struct lookup judged;
+    ARRAY_OF(struct entry) entries; /* one for each track */
+    bool *running;                  /* for each variant: whether it can be expected to give more values */
+    size_t holdout;                 /* the track that was not settled last time, and is asked first */
+    struct method method;
+    size_t method_topics;
+};
+
+static void stopper_release(void *object)
+{
+    struct stopper *stopper = object;
+    collection_release(&stopper->collection);
+    arena_release(&stopper->arena);
+}
+
+static void start(struct stopper *stopper)
+{
+    const struct metrics *metrics = &stopper->outline->metrics;
+    struct arena *arena = &stopper->arena;
+    arena_reset(arena);
+    stopper->metrics_seen =
+        (struct metrics){arena_copy(arena, metrics->items, metrics->count, sizeof *metrics->items), metrics->count};
+    stopper->judged = (struct lookup){0};
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i].judged && !metrics->items[i].measured_once)
+            lookup_add(&stopper->judged, arena, str_of(metrics->items[i].name), i);
+    stopper->entries.count = 0;
+    stopper->running = ARENA_ARRAY(arena, bool, stopper->outline->variants.count);
+    stopper->holdout = 0;
+    stopper->method_topics = NO_INDEX;
+    collection_start(&stopper->collection);
+}
+
+struct stopper *stopper_new(const struct record *record, size_t case_index, struct arena *arena)
+{
+    struct stopper *stopper = ARENA_NEW(arena, struct stopper);
+    stopper->outline = &record->outline;
+    stopper->collection = (struct collection){record, case_index, &stopper->judged};
+    arena_on_release(arena, stopper_release, stopper);
+    start(stopper);
+    return stopper;
+}
+
+static bool metrics_changed(const struct stopper *stopper)
+{
+    const struct metrics *now = &stopper->outline->metrics, *seen = &stopper->metrics_seen;
+    for (size_t i = 0; i < seen->count; i++)
+        if (now->items[i].judged != seen->items[i].judged || now->items[i].scale != seen->items[i].scale ||
+            now->items[i].measured_once != seen->items[i].measured_once)
+            return true;
+    return now->count != seen->count;
+}
+
+/* Cheap, but it may leave the collection stale. */
+static void glance(struct stopper *stopper)
+{
+    stopper->collection.so_far.is_stale |= metrics_changed(stopper);
+    collection_follow(&stopper->collection);
+}
+
+static void catch_up(struct stopper *stopper)
+{
+    const struct collected *so_far = &stopper->collection.so_far;
+    glance(stopper);
+    if (so_far->is_stale)
+        start(stopper);
+    while (stopper->entries.count < so_far->tracks.count)
+        ARRAY_ADD(&stopper->arena, &stopper->entries, (struct entry){0});
+    bool sequential = outline_is_paired(stopper->outline) && stopper->outline->rounds.sequential;
+    if (stopper->method_topics != so_far->judged_topics || stopper->method.sequential != sequential)
+        stopper->method = method_for_case(stopper->outline, so_far->judged_topics);
+    stopper->method_topics = so_far->judged_topics;
+}
+
+static bool keeps_failing(const struct stopper *stopper, size_t variant_index)
+{
+    const struct trial_list *trials = &stopper->collection.so_far.variants[variant_index].all;
+    size_t failures = 0;
+    for (; failures < trials->count && failures < FAILURES_IN_A_ROW; failures++) {
+        const struct trial *trial = trials->items[trials->count - 1 - failures];
+        if (trial->kind != TRIAL_TIMED || !trial_failed(trial) || trial_has_penalty(trial, NULL))
+            return false;
+    }
+    return stopper->outline->rounds.sequential && failures >= FAILURES_FROM_THE_START;
+}
+
+bool stopper_gave_up_on(struct stopper *stopper, size_t variant_index)
+{
+    glance(stopper);
+    if (keeps_failing(stopper, variant_index))
+        catch_up(stopper);
+    return keeps_failing(stopper, variant_index);
+}
+
+static bool is_running(const struct stopper *stopper, size_t variant_index, unsigned rounds)
+{
+    const struct trial *withdrawal = stopper->collection.so_far.variants[variant_index].withdrawal;
+    const struct trial_list *trials = &stopper->collection.so_far.variants[variant_index].all;
+    if (withdrawal && withdrawal->kind != TRIAL_SUPERSEDED)
+        return false;
+    return trials->count && trials->items[trials->count - 1]->round >= rounds && !keeps_failing(stopper, variant_index);
+}
+
+static struct contest *contest_for(struct stopper *stopper, struct contest **slot, const struct track *variant,
+                                   const struct track *reference, struct method method)
+{
+    if (!*slot) {
+        *slot = ARENA_NEW(&stopper->arena, struct contest);
+        **slot = (struct contest){stopper->outline, &stopper->arena, variant, reference};
+    }
+    contest_follow(*slot, method);
+    return *slot;
+}
+
+static const struct indices *references_of(const struct stopper *stopper, const struct track *track)
+{
+    return &stopper->outline->variants.items[track->variant_index].references;
+}
+
+/* NULL if that reference is not running, or has no values. */
+static struct contest *contest_against(struct stopper *stopper, const struct track *track, size_t nth)
+{
+    const struct indices *references = references_of(stopper, track);
+    struct entry *entry = &stopper->entries.items[track->position];
+    const struct track *reference = collection_sibling(&stopper->collection, track, references->items[nth]);
+    if (!reference || !stopper->running[reference->variant_index])
+        return NULL;
+    if (!entry->against)
+        entry->against = ARENA_ARRAY(&stopper->arena, struct contest *, references->count);
+    return contest_for(stopper, &entry->against[nth], track, reference, stopper->method);
+}
+
+static bool is_steady(const struct track *track, const struct rounds_rule *rule)
+{
+    size_t window = rule->window ? rule->window : DEFAULT_WINDOW, count = track->values.count;
+    return rule->cv <= 0 || (count >= window && moments_of(track->values.items + count - window, window).cv < rule->cv);
+}
+
+static bool median_is_known(struct stopper *stopper, const struct track *track, double precision)
+{
+    struct method method = {.paired = true, .sequential = true, .tail = method_for(stopper->outline, 1).tail};
+    struct contest **slot = &stopper->entries.items[track->position].alone;
+    return contest_is_precise(contest_for(stopper, slot, track, NULL, method), method, precision);
+}
+
+static bool lone_track_is_settled(struct stopper *stopper, const struct track *track)
+{
+    const struct rounds_rule *rule = &stopper->outline->rounds;
+    if (!is_steady(track, rule))
+        return false;
+    if (rule->precision > 0)
+        return median_is_known(stopper, track, rule->precision);
+    return rule->cv > 0 || !stopper->method.paired || median_is_known(stopper, track, stopper->outline->compare.margin);
+}
+
+static bool compared_track_is_settled(struct stopper *stopper, const struct track *track)
+{
+    const struct rounds_rule *rule = &stopper->outline->rounds;
+    for (size_t i = 0; i < references_of(stopper, track)->count; i++) {
+        struct contest *contest = contest_against(stopper, track, i);
+        if (contest && (contest_verdict(contest, stopper->method) == VERDICT_INCONCLUSIVE ||
+                        contest_gate(contest, stopper->method) == GATE_OPEN ||
+                        (rule->precision > 0 && !contest_is_precise(contest, stopper->method, rule->precision))))
+            return false;
+    }
+    return is_steady(track, rule);
+}
+
+static bool track_could_have_verdicts(struct stopper *stopper, const struct track *track)
+{
+    for (size_t i = 0; i < references_of(stopper, track)->count; i++) {
+        const struct contest *contest = contest_against(stopper, track, i);
+        if (contest && contest_rounds(contest) < method_fewest_rounds(stopper->method))
+            return false;
+    }
+    return true;
+}
+
+static bool track_has_no_rival(struct stopper *stopper, const struct track *track)
+{
+    for (size_t i = 0; i < references_of(stopper, track)->count; i++)
+        if (contest_against(stopper, track, i))
+            return false;
+    return true;
+}
+
+static bool never(struct stopper *stopper __attribute__((unused)), const struct track *track __attribute__((unused)))
+{
+    return false;
+}
+
+/* Asks of each track of a running variant, starting with the one that said no last time. */
+static bool all_tracks(struct stopper *stopper, bool (*holds)(struct stopper *, const struct track *), size_t *holdout)
+{
+    const struct collected *so_far = &stopper->collection.so_far;
+    for (size_t asked = 0; asked < so_far->tracks.count; asked++) {
+        const struct track *track = so_far->tracks.items[(*holdout + asked) % so_far->tracks.count];
+        if (stopper->running[track->variant_index] && !holds(stopper, track)) {
+            *holdout = track->position;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_running_pair(const struct stopper *stopper)
+{
+    for (size_t i = 0; i < stopper->outline->variants.count; i++)
+        FOR_EACH (reference, &stopper->outline->variants.items[i].references)
+            if (stopper->running[i] && stopper->running[*reference])
+                return true;
+    return false;
+}
+
+static bool time_is_up(const struct rounds_rule *rule, double seconds)
+{
+    double limit = rule->max_time > 0 ? rule->max_time : rule->max ? INFINITY : LAST_RESORT_SECONDS;
+    return seconds >= fmax(limit, rule->min_time);
+}
+
+static enum stop_reason reason_when_settled(const struct rounds_rule *rule, enum stop_reason usual)
+{
+    if (rule->precision > 0)
+        return STOP_PRECISE;
+    return rule->cv > 0 && usual != STOP_DECIDED ? STOP_STEADY : usual;
+}
+
+static enum stop_reason judge_sequence(struct stopper *stopper, unsigned rounds, double seconds)
+{
+    const struct rounds_rule *rule = &stopper->outline->rounds;
+    const struct collected *so_far = &stopper->collection.so_far;
+    bool compares = has_running_pair(stopper), is_last = rule->max && rounds >= rule->max;
+    if (!compares && so_far->has_failure && outline_pair_count(stopper->outline))
+        return STOP_FAILING;
+    if (rounds < rule->min && !is_last)
+        return STOP_NOT_YET;
+    if (so_far->disputed)
+        return STOP_DECIDED; /* no later round can make the verdicts valid */
+    if (!stopper->judged.count && stopper->outline->metrics.count)
+        return STOP_ROUNDS_DONE; /* what is judged was measured once, and more rounds add nothing */
+
+    size_t first = stopper->holdout;
+    bool lacks_values = all_tracks(stopper, compares ? track_has_no_rival : never, &first);
+    if (!lacks_values && (seconds >= rule->min_time || is_last) &&
+        all_tracks(stopper, compares ? compared_track_is_settled : lone_track_is_settled, &stopper->holdout))
+        return reason_when_settled(rule, compares ? STOP_DECIDED : STOP_PRECISE);
+    if (is_last || (lacks_values && rounds >= ROUNDS_WITHOUT_VALUES))
+        return STOP_MAX_ROUNDS;
+    if (!time_is_up(rule, seconds))
+        return STOP_NOT_YET;
+    bool may_cut = !compares || rounds >= PATIENCE_WITH_LOST_ROUNDS * method_fewest_rounds(stopper->method) ||
+                   all_tracks(stopper, track_could_have_verdicts, &first);
+    return may_cut ? STOP_MAX_TIME : STOP_NOT_YET;
+}
+
+enum stop_reason stopper_after_round(struct stopper *stopper, unsigned rounds, double seconds)
+{
+    const struct rounds_rule *rule = &stopper->outline->rounds;
+    const struct collected *so_far = &stopper->collection.so_far;
+    glance(stopper);
+    /* A resumed run may be filling in earlier rounds. Verdicts are those of all the rounds there are. */
+    if (!rounds || (rounds < so_far->last_round && (!rule->max || rounds < rule->max)))
+        return STOP_NOT_YET;
+    catch_up(stopper);
+    bool any_running = false;
+    for (size_t i = 0; i < stopper->outline->variants.count; i++) {
+        stopper->running[i] = is_running(stopper, i, rounds);
+        any_running |= stopper->running[i];
+    }
+    if (!any_running)
+        return so_far->has_failure ? STOP_FAILING : STOP_SKIPPED;
+    if (!rule->sequential)
+        return rounds >= rule->max ? STOP_ROUNDS_DONE : STOP_NOT_YET;
+    return judge_sequence(stopper, rounds, seconds);
+}
+
+enum stop_reason stopper_after_trial(struct stopper *stopper, size_t variant_index, unsigned trials, double seconds)
+{
+    const struct rounds_rule *rule = &stopper->outline->rounds;
+    if (!rule->sequential)
+        return trials >= rule->max ? STOP_ROUNDS_DONE : STOP_NOT_YET;
+    if (stopper_gave_up_on(stopper, variant_index))
+        return STOP_FAILING;
+    if (rule->max && trials >= rule->max)
+        return STOP_MAX_ROUNDS;
+    catch_up(stopper);
+    bool compares = outline_pair_count(stopper->outline) > 0;
+    if (trials < rule->min || (compares && trials < method_fewest_rounds(stopper->method)))
+        return STOP_NOT_YET;
+    if (seconds >= rule->min_time) {
+        memset(stopper->running, 0, stopper->outline->variants.count * sizeof *stopper->running);
+        stopper->running[variant_index] = true;
+        if (all_tracks(stopper, lone_track_is_settled, &stopper->holdout))
+            return reason_when_settled(rule, STOP_ROUNDS_DONE);
+    }
+    return time_is_up(rule, seconds) ? STOP_MAX_TIME : STOP_NOT_YET;
+}
+
+static double recent_median(const struct track *track)
+{
+    size_t count = track->values.count < ESTIMATE_ROUNDS ? track->values.count : ESTIMATE_ROUNDS;
+    return median_of(track->values.items + track->values.count - count, count);
+}
+
+bool stopper_estimate(struct stopper *stopper, struct estimate *estimate)
+{
+    const struct collected *so_far = &stopper->collection.so_far;
+    glance(stopper);
+    if (!so_far->tracks.count)
+        return false;
+    const struct track *shown = so_far->tracks.items[0], *reference = NULL;
+    for (size_t i = 0; i < so_far->tracks.count && !reference; i++) {
+        const struct track *track = so_far->tracks.items[(stopper->holdout + i) % so_far->tracks.count];
+        const struct indices *references = references_of(stopper, track);
+        reference = references->count ? collection_sibling(&stopper->collection, track, references->items[0]) : NULL;
+        shown = reference ? track : shown;
+    }
+    *estimate = (struct estimate){shown->variant_index, reference ? reference->variant_index : NO_INDEX,
+                                  shown->metric_index, recent_median(shown), NAN};
+    double base = reference ? recent_median(reference) : NAN;
+    if (base > 0 && estimate->median > 0)
+        estimate->ratio = estimate->median / base;
+    return true;
+}

@@ -1,0 +1,170 @@
+/* What trials say apart from their metrics: statuses, shown values, `same` checks and evidence. */
+#include "analysis/analyser.h"
+
+enum { MOST_SHOWN_VALUES = 20 };
+
+static void count_trial(struct analysis *analysis, struct tally *tally, const struct trial *trial)
+{
+    if (trial->kind == TRIAL_SUPERSEDED)
+        return;
+    if (trial->kind == TRIAL_TIMED)
+        tally->timed[trial->status]++;
+    if (trial->kind == TRIAL_EVIDENCE)
+        tally->evidence = trial;
+    if (!trial_failed(trial))
+        return;
+    tally->failures++;
+    analysis->failed |= !trial->tolerated;
+    if (!tally->first_failure || (tally->first_failure->tolerated && !trial->tolerated))
+        tally->first_failure = trial;
+}
+
+/* An axis, AXIS.MEMBER, or a member of any axis. Nil if there is none. */
+static struct value find_in_axes(const struct members *axes, const char *name)
+{
+    struct value found = value_get(value_map(*axes), name);
+    FOR_EACH (axis, axes) {
+        struct str rest = str_of(name);
+        if (found.kind == VALUE_NIL && str_take_prefix(&rest, axis->name) && str_take_prefix(&rest, "."))
+            found = value_get(axis->value, rest.data);
+    }
+    FOR_EACH (axis, axes)
+        if (found.kind == VALUE_NIL)
+            found = value_get(axis->value, name);
+    return found;
+}
+
+/* NULL if no trial has the field. */
+static const char *distinct_values(struct analyser *analyser, const struct trial_list *trials, const char *field)
+{
+    struct arena *scratch = &analyser->scratch;
+    struct lookup seen = {0};
+    struct texts texts = {0};
+    arena_reset(scratch);
+    FOR_EACH (trial, trials) {
+        struct value value = value_get(value_map((*trial)->fields), field);
+        if (value.kind == VALUE_NIL)
+            continue;
+        const char *text = value_display(scratch, value);
+        size_t known = seen.count;
+        if (lookup_add(&seen, scratch, str_of(text), known) == known && known < MOST_SHOWN_VALUES)
+            ARRAY_ADD(scratch, &texts, text);
+    }
+    if (seen.count > texts.count)
+        ARRAY_ADD(scratch, &texts, arena_printf(scratch, "and %zu more", seen.count - texts.count));
+    return texts.count ? texts_join(analyser->arena, &texts, ", ") : NULL;
+}
+
+static const char *shown_text(struct analyser *analyser, size_t variant_index, const char *name)
+{
+    const struct collection *collection = &analyser->collection;
+    const char *text = distinct_values(analyser, &collection->so_far.variants[variant_index].all, name);
+    if (text)
+        return text;
+    struct value value = find_in_axes(&analyser->outline->cases.items[collection->case_index].axes, name);
+    if (value.kind == VALUE_NIL)
+        value = find_in_axes(&analyser->outline->variants.items[variant_index].axes, name);
+    return value_display(analyser->arena, value);
+}
+
+static const char *dispute_text(struct analyser *analyser)
+{
+    const struct collected *so_far = &analyser->collection.so_far;
+    const char *sides[COUNT_OF(so_far->disputants)];
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        const struct trial *trial = so_far->disputants[i];
+        struct value printed = value_get(value_map(trial_extras(trial)->same), so_far->disputed);
+        sides[i] =
+            arena_printf(&analyser->working, "%s from %s in round %u", value_display(&analyser->working, printed),
+                         analyser->outline->variants.items[trial->variant_index].name, trial->round);
+    }
+    return arena_printf(analyser->arena, "%s is not the same in every trial: %s, but %s",
+                        text_equal(so_far->disputed, "stdout") ? "the hash of stdout" : so_far->disputed, sides[0],
+                        sides[1]);
+}
+
+void tally_case(struct analyser *analyser, struct case_analysis *result)
+{
+    const struct record *record = analyser->analysis->record;
+    size_t variants = analyser->outline->variants.count;
+    result->tallies = ARENA_ARRAY(analyser->arena, struct tally, variants);
+    FOR_EACH (index, &record->cases[analyser->collection.case_index].trials) {
+        const struct trial *trial = record->trials.items[*index];
+        count_trial(analyser->analysis, &result->tallies[trial->variant_index], trial);
+    }
+    for (size_t i = 0; i < variants; i++)
+        FOR_EACH (name, &analyser->outline->show)
+            ARRAY_ADD(analyser->arena, &result->tallies[i].shown,
+                      (struct member){*name, value_text(shown_text(analyser, i, *name))});
+    if (analyser->collection.so_far.disputed) {
+        result->invalid = dispute_text(analyser);
+        analyser->analysis->failed = true;
+    }
+}
+
+/* NULL unless the evidence ran to its end: the facts of a crashed trial would differ for that reason alone. */
+static const struct members *facts_of(const struct tally *tally)
+{
+    const struct trial *trial = tally->evidence;
+    bool finished = trial && (trial->status == STATUS_PASS || trial->status == STATUS_WRONG);
+    return finished ? &trial_extras(trial)->facts : NULL;
+}
+
+struct texts facts_changed(struct analyser *analyser, struct pair *pair)
+{
+    size_t case_index = analyser->collection.case_index;
+    if (pair->changed_case == case_index + 1)
+        return pair->changed;
+    pair->changed_case = case_index + 1;
+    pair->changed = (struct texts){0};
+    const struct tally *tallies = analyser->analysis->cases[case_index].tallies;
+    const struct members *variant = facts_of(&tallies[pair->variant_index]);
+    const struct members *reference = facts_of(&tallies[pair->reference_index]);
+    if (variant && reference)
+        FOR_EACH (name, &analyser->outline->facts)
+            if (!value_equal(value_get(value_map(*variant), *name), value_get(value_map(*reference), *name)))
+                ARRAY_ADD(analyser->arena, &pair->changed, *name);
+    return pair->changed;
+}
+
+static bool fact_matched(struct value fact)
+{
+    switch (fact.kind) {
+    case VALUE_BOOL:
+        return fact.boolean;
+    case VALUE_NUMBER:
+        return fact.number != 0;
+    case VALUE_TEXT:
+        return *fact.text != '\0';
+    case VALUE_LIST:
+        return fact.list.count > 0;
+    case VALUE_MAP:
+        return fact.map.count > 0;
+    default:
+        return false;
+    }
+}
+
+static bool was_sought_in_vain(const struct analyser *analyser, const char *name)
+{
+    bool sought = false;
+    for (size_t i = 0; i < analyser->outline->cases.count; i++)
+        for (size_t j = 0; j < analyser->outline->variants.count; j++) {
+            const struct members *facts = facts_of(&analyser->analysis->cases[i].tallies[j]);
+            if (facts && fact_matched(value_get(value_map(*facts), name)))
+                return false;
+            sought |= facts != NULL;
+        }
+    return sought;
+}
+
+void facts_warn_of_unmatched(struct analyser *analyser)
+{
+    FOR_EACH (name, &analyser->outline->facts)
+        if (was_sought_in_vain(analyser, *name))
+            ARRAY_ADD(analyser->arena, &analyser->analysis->warnings,
+                      arena_printf(analyser->arena,
+                                   "The fact %s matched in no variant, so it can show no change. Check its regex "
+                                   "against the output of an evidence trial.",
+                                   *name));
+}

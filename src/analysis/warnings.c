@@ -1,0 +1,250 @@
+/* Warnings about the values, and notes on the method. */
+#include "analysis/analyser.h"
+#include "stats/shape.h"
+
+#include <math.h>
+
+enum { MOST_PLACES_NAMED = 3, FEWEST_FOR_STALLS = 10 };
+
+static const double stall_factor = 1.5, least_shift_of_means = 0.05, finest_tick_warned_of = 0.01;
+
+static const char *const remedies[TROUBLE_COUNT] = {
+    [TROUBLE_BAD_VALUE] = "Such a value enters no statistic: check the extractor, `expr` and `unit` of the metric.",
+    [TROUBLE_NO_VALUE] = "Check that the program prints it, and that an extractor yields it under that name.",
+    [TROUBLE_LOST_ROUNDS] = "The comparison describes only the rounds that passed: mend the failures, or give the "
+                            "metric a `penalty`.",
+    [TROUBLE_CONTROL] = "Distrust differences of that size: look for state that trials share, use `order: shuffle`, "
+                        "and see `assay doctor`.",
+    [TROUBLE_COARSE] = "The timer is too coarse for the margin: print more digits, or do more work in a trial.",
+    [TROUBLE_SLOW_START] = "A cache was probably cold: add a warm-up (`warmup`, --warmup), or make every trial cold.",
+    [TROUBLE_DRIFT] = "Look for heat, a neighbour or files that pile up; add a warm-up, or reset the state before "
+                      "each trial.",
+    [TROUBLE_TWO_MODES] = "The median tells of only one: pin the program with `cpus`, and look for a neighbour or a "
+                          "cache that only sometimes hits.",
+    [TROUBLE_STALLS] = "A verdict describes the typical trial: if stalls matter, compare the mean, p95 and max too.",
+};
+
+/* Counts a sighting. The first must be told of: then this gives the text of its place, and otherwise NULL. */
+static const char *sight(struct analyser *analyser, enum trouble trouble, size_t variant_index,
+                         const struct members *keys)
+{
+    struct sightings *sightings = &analyser->troubles[trouble];
+    size_t place[] = {analyser->collection.case_index, variant_index, keys && keys->count ? (size_t)keys : 0};
+    if (sightings->count && memcmp(place, sightings->last_place, sizeof place) == 0)
+        return NULL;
+    memcpy(sightings->last_place, place, sizeof place);
+    if (!sightings->count++)
+        return place_text(analyser, variant_index, keys);
+    if (sightings->others.count < MOST_PLACES_NAMED)
+        ARRAY_ADD(&analyser->working, &sightings->others, place_text(analyser, variant_index, keys));
+    return NULL;
+}
+
+static const char *sight_in(struct analyser *analyser, enum trouble trouble, const struct summary *summary)
+{
+    return sight(analyser, trouble, summary->variant_index, summary->keys);
+}
+
+PRINTF_LIKE(3, 4) static void tell(struct analyser *analyser, enum trouble trouble, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    analyser->troubles[trouble].first = arena_vprintf(&analyser->working, format, arguments);
+    va_end(arguments);
+}
+
+static void check_bad_values(struct analyser *analyser)
+{
+    const struct collected *so_far = &analyser->collection.so_far;
+    const struct bad_value *bad = &so_far->first_bad_value;
+    const char *place = so_far->bad_values ? sight(analyser, TROUBLE_BAD_VALUE, bad->trial->variant_index, NULL) : NULL;
+    if (!place)
+        return;
+    const char *more = so_far->bad_values == 1
+                           ? ""
+                           : arena_printf(&analyser->working, "; that case has %zu such values", so_far->bad_values);
+    tell(analyser, TROUBLE_BAD_VALUE, "The %s of %s is not a finite number in round %u (%s)%s.",
+         analyser->outline->metrics.items[bad->metric_index].name, place, bad->trial->round,
+         value_display(&analyser->working, bad->value), more);
+}
+
+/* A run may hold formats with different metrics, so only a variant with no judged value at all is suspect. */
+static void check_missing_values(struct analyser *analyser)
+{
+    const struct outline *outline = analyser->outline;
+    struct collection *collection = &analyser->collection;
+    const struct metric *judged = NULL;
+    FOR_EACH (metric, &outline->metrics)
+        judged = !judged && metric->judged ? metric : judged;
+    bool *has_value = ARENA_ARRAY(&collection->arena, bool, outline->variants.count);
+    FOR_EACH (track, &collection->so_far.tracks)
+        has_value[(*track)->variant_index] |= outline->metrics.items[(*track)->metric_index].judged;
+    for (size_t i = 0; judged && i < outline->variants.count; i++) {
+        const struct variant_trials *trials = &collection->so_far.variants[i];
+        bool lacks = !has_value[i] && trials->all.count > trials->failed.count;
+        const char *place = lacks ? sight(analyser, TROUBLE_NO_VALUE, i, NULL) : NULL;
+        if (place)
+            tell(analyser, TROUBLE_NO_VALUE, "No trial of %s gave a value for %s.", place, judged->name);
+    }
+}
+
+void warnings_check_case(struct analyser *analyser)
+{
+    check_bad_values(analyser);
+    check_missing_values(analyser);
+}
+
+/* The sentence takes the metric, the place and the two levels. */
+static void tell_of_levels(struct analyser *analyser, enum trouble trouble, const struct summary *summary,
+                           const char *sentence, struct levels levels)
+{
+    const struct metric *metric = &analyser->outline->metrics.items[summary->metric_index];
+    const char *place = sight_in(analyser, trouble, summary);
+    if (place)
+        tell(analyser, trouble, sentence, metric->name, place,
+             amount_text(&analyser->working, levels.first, metric->unit),
+             amount_text(&analyser->working, levels.second, metric->unit));
+}
+
+void warnings_check_track(struct analyser *analyser, const struct track *track, const struct summary *summary)
+{
+    const struct outline *outline = analyser->outline;
+    const struct metric *metric = &outline->metrics.items[summary->metric_index];
+    if (!metric->judged)
+        return;
+    bool has_use_for_margin = analyser->pairs.count || outline->rounds.sequential;
+    if (has_use_for_margin &&
+        summary->tick > fabs(summary->median) * fmax(outline->compare.margin, finest_tick_warned_of))
+        tell_of_levels(analyser, TROUBLE_COARSE, summary, "The %s of %s is about %s, printed in steps of %s.",
+                       (struct levels){summary->median, summary->tick});
+    if (track->has_penalties || summary->min <= 0)
+        return;
+    struct levels levels;
+    if (outline->origin == ORIGIN_RUN && track->rounds.items[0] == 1 &&
+        shape_has_odd_start(&track->values, metric->higher_is_better, summary->tick, &levels))
+        tell_of_levels(analyser, TROUBLE_SLOW_START, summary,
+                       "The first trial was slow: the %s of %s was %s, and then about %s.", levels);
+    if (shape_has_drift(&track->values, summary->tick, &levels))
+        tell_of_levels(analyser, TROUBLE_DRIFT, summary, "The %s of %s drifted from %s to %s during the run.", levels);
+    else if (shape_has_two_modes(&track->values, summary->tick, &levels))
+        tell_of_levels(analyser, TROUBLE_TWO_MODES, summary, "The %s of %s has two modes, near %s and %s.", levels);
+}
+
+/* A slow first sample has a warning of its own. */
+static size_t count_stalls(const struct summary *summary, bool higher_is_better)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < summary->samples.count; i++) {
+        double value = summary->samples.items[i].value;
+        count += fabs(value - summary->median) > 2.5 * summary->tick &&
+                 (higher_is_better ? value * stall_factor < summary->median : value > summary->median * stall_factor);
+    }
+    return count;
+}
+
+/* Stalls that strike both sides alike are the machine's, and say nothing of the variants. */
+static void check_stalls(struct analyser *analyser, const struct comparison *comparison, const struct metric *metric)
+{
+    double typical = log(comparison->ratio), overall = log(comparison->ratio_of_means);
+    double margin = log1p(analyser->outline->compare.margin), shift = fabs(overall - typical);
+    bool disagrees = comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE
+                         ? overall / typical < 0.5
+                         : fabs(overall) > margin;
+    if (comparison->variant->samples.count < FEWEST_FOR_STALLS || !disagrees ||
+        !(shift > fmax(margin, least_shift_of_means)))
+        return;
+    bool in_variant = (overall > typical) != metric->higher_is_better;
+    const struct summary *stalling = in_variant ? comparison->variant : comparison->reference;
+    size_t stalls = count_stalls(stalling, metric->higher_is_better);
+    size_t others = count_stalls(in_variant ? comparison->reference : comparison->variant, metric->higher_is_better);
+    if (stalls < (shift > log(stall_factor) ? 1U : 2U) || stalls < 4 * others)
+        return;
+    const char *place = sight_in(analyser, TROUBLE_STALLS, stalling);
+    if (place)
+        tell(analyser, TROUBLE_STALLS,
+             "Rare stalls hide behind the median: %zu of %zu samples of %s stalled, so the ratio of the means of %s is "
+             "%.3g, where the typical ratio is %.3g.",
+             stalls, stalling->samples.count, place, metric->name, comparison->ratio_of_means, comparison->ratio);
+}
+
+void warnings_check_comparison(struct analyser *analyser, const struct comparison *comparison)
+{
+    const struct summary *summary = comparison->variant;
+    const struct metric *metric = &analyser->outline->metrics.items[summary->metric_index];
+    const char *reference = analyser->outline->variants.items[comparison->reference->variant_index].name;
+    if (!metric->judged || comparison->verdict == VERDICT_INVALID)
+        return;
+    const char *place =
+        comparison->lost_rounds ? sight(analyser, TROUBLE_LOST_ROUNDS, summary->variant_index, NULL) : NULL;
+    if (place)
+        tell(analyser, TROUBLE_LOST_ROUNDS, "Comparing %s with %s lost %u of %u rounds to failures.", place, reference,
+             comparison->lost_rounds, comparison->lost_rounds + comparison->rounds);
+    bool differs = comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE;
+    place = differs && analyser->outline->variants.items[summary->variant_index].is_control
+                ? sight_in(analyser, TROUBLE_CONTROL, summary)
+                : NULL;
+    if (place)
+        tell(analyser, TROUBLE_CONTROL, "The control differs from its twin: the %s of %s is %s from that of %s.",
+             metric->name, place,
+             isnan(comparison->ratio) ? amount_text(&analyser->working, fabs(comparison->difference), metric->unit)
+                                      : percent_text(&analyser->working, fabs(comparison->ratio - 1)),
+             reference);
+    check_stalls(analyser, comparison, metric);
+}
+
+static const char *folded_warning(struct analyser *analyser, enum trouble trouble)
+{
+    const struct sightings *sightings = &analyser->troubles[trouble];
+    size_t unnamed = sightings->count - 1 - sightings->others.count;
+    AUTO_BUFFER text = {0};
+    buffer_add(&text, sightings->first);
+    if (sightings->others.count)
+        buffer_printf(&text, " Likewise %s%s.", texts_join(&analyser->working, &sightings->others, "; "),
+                      unnamed ? arena_printf(&analyser->working, "; and %zu more", unnamed) : "");
+    buffer_printf(&text, " %s", remedies[trouble]);
+    return buffer_keep(&text, analyser->arena);
+}
+
+static const char *order_note(const struct outline *outline)
+{
+    if (outline->origin != ORIGIN_RUN)
+        return "The two sides were not interleaved, so a change in the machine looks like a change in the program, "
+               "and verdicts are often wrong. To be sure, run both as variants of one spec, or with `assay time`.";
+    if (outline->order == ORDER_BLOCKS)
+        return "The variants ran in blocks, not interleaved, so a change in the machine looks like a change in the "
+               "program, and verdicts are often wrong. To be sure, use `--order shuffle`.";
+    if (outline->order == ORDER_SHUFFLE)
+        return NULL;
+    return outline->order == ORDER_MIRROR
+               ? "The order was `mirror`: a disturbance that keeps step with it can fake a verdict. `--order shuffle` "
+                 "rules that out."
+               : "The order was `listed`: whatever favours going first or last can fake a verdict. `--order shuffle` "
+                 "rules that out.";
+}
+
+static void add_method_notes(struct analyser *analyser)
+{
+    const struct outline *outline = analyser->outline;
+    struct texts *notes = &analyser->analysis->notes;
+    bool compares = analyser->analysis->comparisons.count > 0;
+    if (compares && order_note(outline))
+        ARRAY_ADD(analyser->arena, notes, order_note(outline));
+    if (compares && outline->extended)
+        ARRAY_ADD(analyser->arena, notes,
+                  "This is a second look: the rounds were raised after the results were seen, so a false verdict is "
+                  "likelier than stated. `rounds: auto` can be extended with no such cost.");
+    if (outline->jobs > 1 && outline->cases.count > 1 && analyser->analysis->summaries.count)
+        ARRAY_ADD(analyser->arena, notes,
+                  arena_printf(analyser->arena,
+                               "Up to %u cases ran at a time, and may have slowed one another. For times that stand "
+                               "on their own, use `--jobs 1`.",
+                               outline->jobs));
+}
+
+void warnings_finish(struct analyser *analyser)
+{
+    for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
+        if (analyser->troubles[trouble].count)
+            ARRAY_ADD(analyser->arena, &analyser->analysis->warnings, folded_warning(analyser, trouble));
+    add_method_notes(analyser);
+}

@@ -1,0 +1,49 @@
+#include "analysis/analyser.h"
+#include "base/units.h"
+
+#include <math.h>
+
+const char *place_text(struct analyser *analyser, size_t variant_index, const struct members *keys)
+{
+    const struct outline *outline = analyser->outline;
+    const char *case_name = outline->cases.items[analyser->collection.case_index].name;
+    AUTO_BUFFER text = {0};
+    if (variant_index != NO_INDEX && outline->variants.count > 1)
+        buffer_add(&text, outline->variants.items[variant_index].name);
+    if (outline->cases.count > 1)
+        buffer_printf(&text, "%scase %s", text.len ? " in " : "", case_name);
+    if (!text.len)
+        buffer_add(&text, case_name);
+    if (keys && keys->count)
+        buffer_printf(&text, " (%s)", members_display(&analyser->working, keys));
+    return buffer_keep(&text, &analyser->working);
+}
+
+static const char *three_digits(struct arena *arena, double amount)
+{
+    return arena_printf(arena, fabs(amount) >= 999.5 && fabs(amount) < 1e15 ? "%.0f" : "%.3g", amount);
+}
+
+const char *amount_text(struct arena *arena, double amount, const char *unit)
+{
+    if (text_equal(unit, "B") && amount >= 0)
+        return size_text(arena, amount);
+    if (text_equal(unit, "s") && amount != 0 && fabs(amount) < 1) {
+        static const char *const smaller[] = {"ms", "µs", "ns"};
+        for (size_t i = 0; i < COUNT_OF(smaller) && fabs(amount) < 1; i++) {
+            amount *= 1000;
+            unit = smaller[i];
+        }
+    }
+    return arena_printf(arena, "%s%s%s", three_digits(arena, amount), unit ? " " : "", unit ? unit : "");
+}
+
+const char *percent_text(struct arena *arena, double fraction)
+{
+    return arena_printf(arena, "%s%%", three_digits(arena, fraction * 100));
+}
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

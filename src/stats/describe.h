@@ -1,0 +1,25 @@
+/* Quantiles and moments of finite numbers. With too few values, the answer is NAN. */
+#pragma once
+
+#include <stddef.h>
+
+/* Both ends are NAN when the data allow no interval. */
+struct interval {
+    double low, high;
+};
+
+void sort_ascending(double *values, size_t count);
+/* Interpolates at (count - 1) * fraction. */
+double quantile_of_sorted(const double *sorted, size_t count, double fraction);
+/* These take linear time. */
+double median_of(const double *values, size_t count);
+double median_deviation_of(const double *values, size_t count); /* the unscaled MAD */
+struct interval range_of(const double *values, size_t count);
+
+struct moments {
+    double mean;
+    double stddev; /* divides by count - 1 */
+    double cv;     /* a fraction of the mean's size; divides by count. 0 for constant values, zeros included */
+};
+
+struct moments moments_of(const double *values, size_t count);
