@@ -8,13 +8,15 @@ struct format;
 
 /* The error lists the known names. */
 MUST_CHECK bool format_find(const char *name, const struct format **format, struct error *err);
-/* Goes by the file's content. The error lists the known formats. */
+/* Goes by the file's content: the first line or document that is one tool's own. The error lists the formats. */
 MUST_CHECK bool format_detect(const char *path, const struct format **format, struct error *err);
 
+struct texts format_names(struct arena *arena);
 const char *format_name(const struct format *format);
 /* The keys and metrics that it always or often yields. */
 struct texts format_value_names(const struct format *format, struct arena *arena);
 
-/* Reads the files as one text. Malformed text is a finding; false means that a file could not be read. */
+/* Reads the files as one text; none may be a pipe. Malformed text is a finding, and so is a text without a result.
+ * A metric is described again if it turns out to be primary. False means that a file could not be read. */
 MUST_CHECK bool format_scan(const struct format *format, const struct texts *paths, struct row_sink *sink,
                             struct error *err);

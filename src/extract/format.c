@@ -1,0 +1,154 @@
+#include "extract/format.h"
+
+#include "base/text_reader.h"
+#include "extract/format_json.h"
+#include "extract/format_registry.h"
+#include "extract/format_text.h"
+#include "model/value_json.h"
+
+/* One walk through a file, which detection and reading share. */
+struct walk {
+    struct scan *scan;
+    void (*line)(struct walk *walk, struct str line);
+    void (*document)(struct walk *walk, const struct json_document *document); /* may be NULL */
+    struct memo usual_start; /* of the documents that were the format's own */
+};
+
+static void pass_document(void *context, const struct json_document *document)
+{
+    struct walk *walk = context;
+    size_t line_number = walk->scan->line_number;
+    walk->scan->line_number = 0;
+    if (!walk->scan->stopped)
+        walk->document(walk, document);
+    walk->scan->line_number = line_number;
+}
+
+static bool walk_file(struct walk *walk, const char *path, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct text_reader *reader;
+    if (!text_reader_open(path, &arena, &reader, err))
+        return false;
+    struct scan *scan = walk->scan;
+    struct json_finder finder = {.found = pass_document, .context = walk};
+    scan->path = path;
+    for (struct str line; !scan->stopped && text_reader_line(reader, &line); arena_reset(&scan->scratch)) {
+        scan->line_number = text_reader_line_number(reader);
+        scan->line_is_whole = text_reader_line_is_whole(reader);
+        line = line_without_launcher(&scan->scratch, line);
+        if (!(walk->document && json_finder_take(&finder, line, scan->line_number)) && !scan->stopped)
+            walk->line(walk, line);
+    }
+    scan->line_number = 0;
+    json_finder_finish(&finder);
+    return text_reader_finish(reader, err);
+}
+
+static void scan_release(struct scan *scan)
+{
+    arena_release(&scan->arena);
+    arena_release(&scan->scratch);
+    arena_release(&scan->row_arena);
+}
+
+static void settle_on(struct walk *walk, const struct format *format)
+{
+    walk->scan->format = format;
+    walk->scan->stopped = true;
+}
+
+static void detect_in_line(struct walk *walk, struct str line)
+{
+    for (const struct format *const *format = all_formats; *format && !walk->scan->stopped; format++)
+        if ((*format)->owns_line && (*format)->owns_line(line, &walk->scan->scratch))
+            settle_on(walk, *format);
+}
+
+static void detect_in_document(struct walk *walk, const struct json_document *document)
+{
+    AUTO_ERROR ignored = {0};
+    struct value value;
+    if (!value_parse_json(document->text, &walk->scan->scratch, &value, &ignored))
+        return;
+    for (const struct format *const *format = all_formats; *format && !walk->scan->stopped; format++)
+        if ((*format)->owns_document && (*format)->owns_document(value))
+            settle_on(walk, *format);
+}
+
+bool format_detect(const char *path, const struct format **format, struct error *err)
+{
+    CLEANUP(scan_release) struct scan scan = {0};
+    struct walk walk = {.scan = &scan, .line = detect_in_line, .document = detect_in_document};
+    if (!walk_file(&walk, path, err))
+        return false;
+    *format = scan.format;
+    if (scan.format)
+        return true;
+    struct texts names = format_names(&scan.arena);
+    error_set(err, "its format is unknown");
+    return FAIL_HINT(err,
+                     "the formats are %s. Of these, fio, hyperfine, iperf3, jmh, nvbench and pytest-benchmark are "
+                     "read from their JSON output",
+                     texts_join(&scan.arena, &names, ", "));
+}
+
+static void read_line(struct walk *walk, struct str line)
+{
+    if (walk->scan->format->read_line)
+        walk->scan->format->read_line(walk->scan, line);
+}
+
+static void report_damage(struct scan *scan, const struct json_document *document)
+{
+    if (document->is_too_large)
+        scan_finding(scan, FINDING_MISSING, "the JSON that starts at line %zu is larger than the limit of %d MiB",
+                     document->first_line, LARGEST_JSON_DOCUMENT >> 20);
+    else if (document->is_cut_off)
+        scan_finding(scan, FINDING_FAILED, "the JSON that starts at line %zu is cut off or damaged",
+                     document->first_line);
+    else if (document->damaged_line)
+        scan_finding(scan, FINDING_MISSING, "line %zu is not valid JSON, and was left out", document->damaged_line);
+}
+
+/* Up to the end of its first member's name. */
+static struct str document_start(const struct json_document *document)
+{
+    return str_slice(document->text, 0, str_find(document->text, ":"));
+}
+
+static void read_document(struct walk *walk, const struct json_document *document)
+{
+    struct scan *scan = walk->scan;
+    AUTO_ERROR problem = {0};
+    struct value value;
+    bool is_read = value_parse_json(document->text, &scan->scratch, &value, &problem);
+    bool is_own = is_read && scan->format->owns_document(value);
+    if (is_own) {
+        memo_set(&scan->arena, &walk->usual_start, document_start(document));
+        scan->format->read_document(scan, value);
+    }
+    /* One that breaks off early has too little left to be recognised by. */
+    if (!str_equal(walk->usual_start.text, document_start(document)))
+        return;
+    if (is_read)
+        report_damage(scan, document);
+    else
+        scan_finding(scan, FINDING_MISSING, "the JSON that starts at line %zu is malformed", document->first_line);
+}
+
+bool format_scan(const struct format *format, const struct texts *paths, struct row_sink *sink, struct error *err)
+{
+    CLEANUP(scan_release) struct scan scan = {.format = format, .sink = sink};
+    scan.state = arena_alloc(&scan.arena, 1, format->state_size);
+    struct walk walk = {.scan = &scan, .line = read_line, .document = format->read_document ? read_document : NULL};
+    FOR_EACH (path, paths)
+        if (!walk_file(&walk, *path, err))
+            return false;
+    if (format->finish && !scan.stopped)
+        format->finish(&scan);
+    if (!scan.rows && !scan.failures)
+        scan_finding(&scan, FINDING_MISSING, "there is no %s result in the output%s%s", format->name,
+                     format->advice ? ": " : "", format->advice ? format->advice : "");
+    return true;
+}

@@ -1,0 +1,263 @@
+#include "extract/format_reader.h"
+
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_COLUMNS = 10000, MOST_FINDINGS = 20, LONGEST_QUOTE = 200 };
+
+/* A name that rows or the provenance have had. */
+struct column {
+    const char *name;
+    size_t row_serial; /* of the last row that had it, plus one */
+    bool is_described, is_judged;
+    const char *unit_name; /* the last one that it came in, and its meaning */
+    struct unit unit;
+    struct value first; /* of a setting */
+};
+
+/* Good until the next call. NULL once there are too many. */
+static struct column *column_find(struct scan *scan, const char *name)
+{
+    size_t position = lookup_find(&scan->column_positions, str_of(name));
+    if (position != NO_INDEX)
+        return &scan->columns.items[position];
+    if (scan->columns.count == MOST_COLUMNS) {
+        if (!scan->stopped)
+            scan_finding(scan, FINDING_MISSING, "there are more than %d different keys and metrics", MOST_COLUMNS);
+        scan->stopped = true;
+        return NULL;
+    }
+    lookup_add(&scan->column_positions, &scan->arena, str_of(name), scan->columns.count);
+    return ARRAY_ADD(&scan->arena, &scan->columns, (struct column){.name = arena_text(&scan->arena, name)});
+}
+
+/* NULL if the row has that name already. */
+static struct column *column_claim(struct scan *scan, const char *name)
+{
+    struct column *column = column_find(scan, name);
+    if (!column || column->row_serial == scan->row_serial + 1)
+        return NULL;
+    column->row_serial = scan->row_serial + 1;
+    return column;
+}
+
+static void add_member(struct scan *scan, struct members *members, const struct column *column, struct value value)
+{
+    if (value.kind == VALUE_LIST || value.kind == VALUE_MAP)
+        value = value_text(value.kind == VALUE_MAP ? members_display(&scan->scratch, &value.map)
+                                                   : value_display(&scan->scratch, value));
+    ARRAY_ADD(&scan->row_arena, members, (struct member){column->name, value_copy(&scan->row_arena, value)});
+}
+
+void scan_key(struct scan *scan, const char *name, struct value value)
+{
+    struct column *column = value.kind == VALUE_NIL ? NULL : column_claim(scan, name);
+    if (column)
+        add_member(scan, &scan->row.keys, column, value);
+}
+
+void scan_provenance(struct scan *scan, const char *name, struct value value)
+{
+    struct column *column = value.kind == VALUE_NIL ? NULL : column_find(scan, name);
+    if (!column || column->first.kind != VALUE_NIL)
+        return;
+    column->first = value_copy(&scan->arena, value);
+    if (scan->sink->provenance)
+        scan->sink->provenance(scan->sink, column->name, column->first);
+}
+
+void scan_setting(struct scan *scan, const char *name, struct value value)
+{
+    scan_provenance(scan, name, value);
+    struct column *column = column_find(scan, name);
+    if (column && !value_equal(column->first, value))
+        scan_key(scan, name, value);
+}
+
+struct value value_shifted(struct value number, int exponent)
+{
+    if (number.kind != VALUE_NUMBER || !isfinite(number.number) || !exponent)
+        return number;
+    AUTO_BUFFER text = {0};
+    if (number.text)
+        buffer_add(&text, number.text);
+    else
+        number_write(&text, number.number);
+    size_t digits = strcspn(buffer_text(&text), "eE");
+    long own = digits < text.len ? strtol(buffer_text(&text) + digits + 1, NULL, 10) : 0;
+    buffer_set_len(&text, digits);
+    buffer_printf(&text, "e%.0f", (double)own + exponent);
+    struct value shifted = value_number(strtod(buffer_text(&text), NULL));
+    shifted.tick = (float)fmin(number.tick * exp10(exponent), 1e30);
+    return shifted;
+}
+
+static int take_powers_of_ten(double *factor)
+{
+    int count = 0;
+    for (; fmod(*factor, 10) == 0; count++)
+        *factor /= 10;
+    return count;
+}
+
+/* Moving the decimal point in the text keeps 12 us at 1.2e-05, which a multiplication does not. */
+static struct value in_base_unit(struct value number, struct unit unit)
+{
+    int exponent = take_powers_of_ten(&unit.times);
+    exponent -= take_powers_of_ten(&unit.per);
+    number = value_shifted(number, exponent);
+    if (unit.times == unit.per)
+        return number;
+    struct value scaled = value_number(number.number * unit.times / unit.per);
+    scaled.tick = (float)fmin(number.tick * unit.times / unit.per, 1e30);
+    return scaled;
+}
+
+static struct unit column_unit(struct scan *scan, struct column *column, const char *name)
+{
+    if (!name)
+        return (struct unit){DIMENSION_NONE, 1, 1};
+    if (!text_equal(name, column->unit_name)) {
+        column->unit_name = lookup_intern(&scan->unit_names, &scan->arena, str_of(name));
+        column->unit = unit_find(str_of(name));
+    }
+    return column->unit;
+}
+
+static bool is_finite_number(struct value value)
+{
+    return value.kind == VALUE_NUMBER && isfinite(value.number);
+}
+
+static void add_metric(struct scan *scan, struct column *column, struct value value, struct metric metric)
+{
+    metric.name = column->name;
+    metric.judged = !scan->row_has_primary;
+    scan->row_has_primary = true;
+    if (!is_finite_number(value))
+        return;
+    if (!column->is_described || (metric.judged && !column->is_judged)) {
+        column->is_described = true;
+        column->is_judged = metric.judged;
+        scan->sink->metric(scan->sink, &metric);
+    }
+    if (value.tick == 1 && (!metric.unit || text_equal(metric.unit, "B")))
+        value.tick = 0; /* a count is exact */
+    add_member(scan, &scan->row.values, column, value);
+    scan->row_has_metric = true;
+}
+
+void scan_metric(struct scan *scan, const char *name, struct value value, const char *unit)
+{
+    static const char *const base_units[] = {
+        [DIMENSION_TIME] = "s",   [DIMENSION_SIZE] = "B",   [DIMENSION_BANDWIDTH] = "B/s",
+        [DIMENSION_RATE] = "1/s", [DIMENSION_ENERGY] = "J", [DIMENSION_PERCENT] = "%",
+    };
+    struct column *column = column_claim(scan, name);
+    if (!column)
+        return;
+    struct unit meaning = column_unit(scan, column, unit);
+    if (unit && meaning.dimension == DIMENSION_NONE) {
+        scan_finding(scan, FINDING_MISSING, "%s is in the unknown unit '%.40s'", name, unit);
+        return;
+    }
+    bool is_rate = meaning.dimension == DIMENSION_BANDWIDTH || meaning.dimension == DIMENSION_RATE;
+    add_metric(scan, column, is_finite_number(value) ? in_base_unit(value, meaning) : value,
+               (struct metric){.unit = base_units[meaning.dimension], .higher_is_better = is_rate});
+}
+
+void scan_plain_metric(struct scan *scan, const char *name, struct value value, const char *unit, bool higher_is_better)
+{
+    struct column *column = column_claim(scan, name);
+    if (column)
+        add_metric(scan, column, value, (struct metric){.unit = unit, .higher_is_better = higher_is_better});
+}
+
+void scan_detail(struct scan *scan, const char *name, struct value value, const char *unit)
+{
+    bool is_known = unit || value.kind == VALUE_NUMBER ? is_finite_number(value) : value.kind != VALUE_NIL;
+    struct column *column = is_known ? column_claim(scan, name) : NULL;
+    if (column)
+        add_member(scan, &scan->row.values, column, in_base_unit(value, column_unit(scan, column, unit)));
+}
+
+void scan_end_row(struct scan *scan)
+{
+    if (scan->row_has_metric && !scan->stopped) {
+        scan->rows++;
+        scan->stopped = !scan->sink->row(scan->sink, &scan->row);
+    }
+    scan->row_serial++;
+    scan->row = (struct row){0};
+    scan->row_has_primary = scan->row_has_metric = false;
+    arena_reset(&scan->row_arena);
+}
+
+static bool is_among(const char *names, const char *name)
+{
+    for (struct str rest = str_of(names), word; str_next_word(&rest, &word);)
+        if (str_is(word, name))
+            return true;
+    return false;
+}
+
+const char *scan_user_name(struct scan *scan, const char *name, const char *prefix)
+{
+    bool is_taken = !*name || system_field_find(name) || is_among(scan->format->value_names, name) ||
+                    is_among("case variant round metric value unit rows exit_code", name);
+    return is_taken ? arena_printf(&scan->scratch, "%s_%s", prefix, name) : name;
+}
+
+void scan_finding(struct scan *scan, enum finding finding, const char *format, ...)
+{
+    /* Warnings have their own allowance, so that they never crowd out a failure. */
+    size_t count = ++*(finding == FINDING_WARNING ? &scan->warnings : &scan->failures);
+    if (count > MOST_FINDINGS) {
+        if (count == MOST_FINDINGS + 1)
+            scan->sink->finding(scan->sink, finding, "and more of the kind, which are not listed");
+        return;
+    }
+    AUTO_BUFFER text = {0};
+    if (scan->line_number)
+        buffer_printf(&text, "line %zu: ", scan->line_number);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < text.len; i++)
+        if (is_blank(text.data[i]))
+            text.data[i] = ' ';
+    scan->sink->finding(scan->sink, finding, buffer_text(&text));
+}
+
+void scan_failure_line(struct scan *scan, enum finding finding, struct str line)
+{
+    struct str quote = str_slice(str_trim(line), 0, LONGEST_QUOTE);
+    scan_finding(scan, finding, "%.*s", STR_ARG(quote));
+}
+
+void scan_bad_line(struct scan *scan, struct str line)
+{
+    struct str quote = str_slice(str_trim(line), 0, LONGEST_QUOTE);
+    if (scan->line_is_whole)
+        scan_finding(scan, FINDING_MISSING, "cannot read the result '%.*s'", STR_ARG(quote));
+    else
+        scan_finding(scan, FINDING_FAILED, "the output is cut off in the result '%.*s'", STR_ARG(quote));
+}
+
+struct value spelled(struct scan *scan, struct str text)
+{
+    return text.len ? value_from_spelling(&scan->scratch, text) : (struct value){0};
+}
+
+struct value spelled_text(struct scan *scan, struct str text)
+{
+    return value_text(text.len ? arena_str(&scan->scratch, text) : NULL);
+}
+
+struct value respelled(struct scan *scan, struct value value)
+{
+    return value.kind == VALUE_TEXT ? value_from_spelling(&scan->scratch, str_of(value.text)) : value;
+}

@@ -1,0 +1,144 @@
+/* `cargo bench`: libtest's lines, which criterion's bencher style imitates, and criterion's own. */
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+#include "base/number_spelling.h"
+
+struct state {
+    struct memo test;     /* the last one announced, whose numbers may come on a later line */
+    struct memo previous; /* the last line with text, where criterion puts a long name */
+    bool is_running;      /* between "running N tests" and "test result:" */
+};
+
+/* The words of "LOW unit MIDDLE unit HIGH unit" after label, or none. */
+static struct words estimate_after(struct arena *arena, struct str line, const char *label)
+{
+    struct str rest = text_after(line, label);
+    if (!str_take_prefix(&rest, "["))
+        return (struct words){0};
+    struct words words = words_of(arena, text_before(rest, "]"));
+    return words.count == 6 && word_is_number(words.items[2]) ? words : (struct words){0};
+}
+
+/* From criterion's label on. A name can hold "time:" too, so the last one counts. */
+static struct str from_time_label(struct str line)
+{
+    struct str found = {0};
+    for (size_t at; (at = str_find(line, "time: ")) != STR_NOT_FOUND; line = str_skip(found, 1))
+        found = str_skip(line, at);
+    return found;
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    struct words estimate = estimate_after(scratch, from_time_label(line), "time:");
+    return (str_contains(line, "bench:") && str_contains(line, " ns/iter")) ||
+           (estimate.count && word_is_unit_of(estimate.items[3], DIMENSION_TIME)) ||
+           str_starts_with(line, "error: bench failed");
+}
+
+static struct value without_commas(struct scan *scan, struct str number)
+{
+    AUTO_BUFFER plain = {0};
+    if (number_respell(number, (struct number_style){.has_point = true}, &plain) != SPELLING_NUMBER)
+        return (struct value){0};
+    return spelled(scan, buffer_str(&plain));
+}
+
+/* "1,204.25 ns/iter (+/- 8.40) = 850 MB/s" */
+static void read_libtest(struct scan *scan, struct str line, struct str result)
+{
+    struct state *state = scan->state;
+    struct value time = without_commas(scan, text_before(result, " ns/iter"));
+    if (time.kind != VALUE_NUMBER) {
+        scan_bad_line(scan, line);
+        return;
+    }
+    scan_key(scan, "name", spelled_text(scan, state->test.text));
+    scan_metric(scan, "time", time, "ns");
+    scan_metric(scan, "bytes_per_second", without_commas(scan, text_before(text_after(result, "="), " MB/s")), "MB/s");
+    scan_detail(scan, "time_range", without_commas(scan, text_before(text_after(result, "(+/-"), ")")), "ns");
+    scan_end_row(scan);
+}
+
+/* The row stays open, since its throughput comes on the next line. */
+static void read_criterion(struct scan *scan, struct str line, struct str label)
+{
+    struct state *state = scan->state;
+    struct words estimate = estimate_after(&scan->scratch, label, "time:");
+    if (!estimate.count && str_starts_with(text_after(label, "time:"), "[") && !scan->line_is_whole)
+        scan_bad_line(scan, line);
+    if (!estimate.count || !word_is_unit_of(estimate.items[3], DIMENSION_TIME))
+        return;
+    struct str name = str_trim(str_slice(line, 0, line.len - label.len));
+    scan_key(scan, "name", spelled_text(scan, name.len ? name : state->previous.text));
+    scan_metric(scan, "time", spelled(scan, estimate.items[2]), arena_str(&scan->scratch, estimate.items[3]));
+    scan_detail(scan, "low_time", spelled(scan, estimate.items[0]), arena_str(&scan->scratch, estimate.items[1]));
+    scan_detail(scan, "high_time", spelled(scan, estimate.items[4]), arena_str(&scan->scratch, estimate.items[5]));
+}
+
+static void read_throughput(struct scan *scan, struct str line)
+{
+    struct words estimate = estimate_after(&scan->scratch, line, "thrpt:");
+    if (!estimate.count || !scan->row_has_metric)
+        return;
+    struct str unit = estimate.items[3], multiple = text_before(unit, "elem/s");
+    struct value rate = spelled(scan, estimate.items[2]);
+    if (multiple.data)
+        scan_metric(scan, "items_per_second", rate, arena_printf(&scan->scratch, "%.*s/s", STR_ARG(multiple)));
+    else if (word_is_unit_of(unit, DIMENSION_BANDWIDTH))
+        scan_metric(scan, "bytes_per_second", rate, arena_str(&scan->scratch, unit));
+}
+
+static bool is_failure(struct str line)
+{
+    return (str_starts_with(line, "test ") && str_ends_with(line, "... FAILED")) ||
+           (str_starts_with(line, "thread '") && str_contains(line, " panicked at")) ||
+           str_contains(line, "' panicked at") || str_starts_with(line, "test result: FAILED") ||
+           str_starts_with(line, "error: bench failed") || str_starts_with(line, "error: could not compile");
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    line = str_trim(line);
+    if (!line.len)
+        return;
+    if (str_starts_with(line, "thrpt:"))
+        read_throughput(scan, line);
+    scan_end_row(scan);
+
+    struct str result = line, label = from_time_label(line);
+    if (str_starts_with(line, "test ") && str_contains(line, " ...")) {
+        memo_set(&scan->arena, &state->test, text_before(str_skip(line, strlen("test ")), " ..."));
+        result = text_after(line, " ...");
+    }
+    if (str_starts_with(line, "test result:"))
+        state->is_running = false;
+    if (is_failure(line))
+        scan_failure_line(scan, FINDING_FAILED, line);
+    else if (state->test.text.len && str_take_prefix(&result, "bench:"))
+        read_libtest(scan, line, result);
+    else if (label.len)
+        read_criterion(scan, line, label);
+    else if (str_starts_with(line, "running ") && (str_ends_with(line, " tests") || str_ends_with(line, " test")))
+        state->is_running = true;
+    memo_set(&scan->arena, &state->previous, line);
+}
+
+static void finish(struct scan *scan)
+{
+    struct state *state = scan->state;
+    scan_end_row(scan);
+    if (state->is_running)
+        scan_finding(scan, FINDING_FAILED, "the output is cut off: the last tests have no 'test result' line");
+}
+
+const struct format format_cargo = {
+    .name = "cargo",
+    .value_names = "name time bytes_per_second items_per_second time_range low_time high_time",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .finish = finish,
+};

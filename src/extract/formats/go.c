@@ -1,0 +1,209 @@
+/* `go test -bench`, plain or with -json. */
+#include "extract/format_json.h"
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+enum { MOST_SETTINGS = 100, LONGEST_EVENT_LINE = 1 << 20 };
+
+struct setting {
+    const char *name;
+    struct memo value;
+};
+
+struct state {
+    struct memo package;
+    struct memo waiting; /* a name that the benchmark's own output has parted from its numbers */
+    struct memo unended; /* -json: the start of a line */
+    ARRAY_OF(struct setting) settings;
+    struct lookup higher_units, lower_units, seen_units;
+};
+
+static bool is_benchmark_name(struct str word)
+{
+    return str_take_prefix(&word, "Benchmark") && !(word.len && word.data[0] >= 'a' && word.data[0] <= 'z');
+}
+
+static bool is_amount(struct str word)
+{
+    return word_is_number(word) || str_is(word, "NaN") || str_is(word, "+Inf") || str_is(word, "-Inf");
+}
+
+/* The position of "ITERATIONS VALUE UNIT ..." at the end of a line, or NO_INDEX. */
+static size_t find_result(const struct words *words)
+{
+    size_t at = words->count;
+    while (at >= 3 && is_amount(words->items[at - 2]) && !is_amount(words->items[at - 1]))
+        at -= 2;
+    return at < words->count && word_is_count(words->items[at - 1]) ? at - 1 : NO_INDEX;
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    if (!str_contains(line, "Benchmark"))
+        return str_starts_with(line, "goos: ") || str_starts_with(line, "goarch: ");
+    struct words words = words_of(scratch, line);
+    return (is_benchmark_name(words.items[0]) && find_result(&words) == 1) || str_contains(line, "--- FAIL: Benchmark");
+}
+
+static void add_keys(struct scan *scan, struct str name)
+{
+    struct state *state = scan->state;
+    const char *dash = memrchr(name.data, '-', name.len);
+    struct str procs = dash ? str_skip(name, (size_t)(dash - name.data) + 1) : (struct str){0};
+    bool has_procs = word_is_count(procs);
+    scan_key(scan, "package", spelled_text(scan, state->package.text));
+    scan_key(scan, "name", spelled_text(scan, str_slice(name, 0, has_procs ? name.len - procs.len - 1 : name.len)));
+    if (has_procs)
+        scan_key(scan, "procs", spelled(scan, procs));
+    FOR_EACH (setting, &state->settings)
+        scan_setting(scan, setting->name, spelled_text(scan, setting->value.text));
+}
+
+static void add_pair(struct scan *scan, struct str amount, struct str unit)
+{
+    struct state *state = scan->state;
+    struct value value = spelled(scan, amount);
+    const char *name = arena_str(&scan->scratch, unit);
+    if (str_is(unit, "ns/op")) {
+        scan_metric(scan, "time", value, "ns");
+    } else if (str_is(unit, "MB/s")) {
+        scan_metric(scan, "bytes_per_second", value, "MB/s");
+    } else if (str_is(unit, "B/op")) {
+        scan_metric(scan, "allocated_bytes", value, "B");
+    } else if (str_is(unit, "allocs/op")) {
+        scan_metric(scan, "allocations", value, NULL);
+    } else {
+        bool is_rate = str_ends_with(unit, "/s") || str_ends_with(unit, "/sec");
+        bool higher = lookup_find(&state->higher_units, unit) != NO_INDEX ||
+                      (is_rate && lookup_find(&state->lower_units, unit) == NO_INDEX);
+        lookup_add(&state->seen_units, &scan->arena, unit, 0);
+        scan_plain_metric(scan, scan_user_name(scan, name, "counter"), value, NULL, higher);
+    }
+}
+
+/* On a line without an end, "ns/o" must not pass for a unit of the benchmark's own. */
+static bool ends_in_whole_unit(struct scan *scan, const struct words *words)
+{
+    struct state *state = scan->state;
+    struct str unit = words->items[words->count - 1];
+    return scan->line_is_whole || str_ends_with(unit, "/op") || str_ends_with(unit, "/s") || !scan->rows ||
+           lookup_find(&state->seen_units, unit) != NO_INDEX;
+}
+
+static void read_result(struct scan *scan, const struct words *words, size_t start)
+{
+    struct state *state = scan->state;
+    add_keys(scan, state->waiting.text);
+    for (size_t i = start + 1; i < words->count; i += 2)
+        if (str_is(words->items[i + 1], "ns/op"))
+            add_pair(scan, words->items[i], words->items[i + 1]);
+    for (size_t i = start + 1; i < words->count; i += 2)
+        add_pair(scan, words->items[i], words->items[i + 1]);
+    scan_detail(scan, "iterations", spelled(scan, words->items[start]), NULL);
+    scan_end_row(scan);
+    state->waiting.text.len = 0;
+}
+
+/* "key: value", where the key starts in lower case and has no capitals. */
+static void read_setting(struct scan *scan, struct str line, struct str key)
+{
+    struct state *state = scan->state;
+    for (size_t i = 0; i < key.len; i++)
+        if (key.data[i] >= 'A' && key.data[i] <= 'Z')
+            return;
+    struct str value = text_after(line, ":");
+    if (str_is(key, "pkg:")) {
+        memo_set(&scan->arena, &state->package, value);
+        return;
+    }
+    const char *name = arena_str(&scan->scratch, str_slice(key, 0, key.len - 1));
+    name = text_equal(name, "cpu") ? "processor" : scan_user_name(scan, name, "setting");
+    FOR_EACH (setting, &state->settings)
+        if (text_equal(setting->name, name)) {
+            memo_set(&scan->arena, &setting->value, value);
+            return;
+        }
+    if (state->settings.count < MOST_SETTINGS) {
+        struct setting added = {.name = arena_text(&scan->arena, name)};
+        memo_set(&scan->arena, &added.value, value);
+        ARRAY_ADD(&scan->arena, &state->settings, added);
+    }
+}
+
+static bool is_failure(struct str line, struct str first)
+{
+    return str_contains(line, "--- FAIL") || str_is(first, "FAIL") || str_starts_with(line, "panic: ") ||
+           str_starts_with(line, "fatal error: ");
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct words words = words_of(&scan->scratch, line);
+    struct str first = word_at(&words, 0);
+    size_t start = find_result(&words);
+    bool is_named = is_benchmark_name(first) &&
+                    (start == 1 || words.count == 1 || str_contains(line, "\t") || word_is_count(words.items[1]));
+    if (is_named)
+        memo_set(&scan->arena, &state->waiting, first);
+    bool has_result = start != NO_INDEX && state->waiting.text.len &&
+                      (start == (is_named ? 1 : 0) || str_is(words.items[start + 2], "ns/op"));
+
+    if (is_failure(line, first)) {
+        scan_failure_line(scan, FINDING_FAILED, line);
+        state->waiting.text.len = 0;
+    } else if (has_result && ends_in_whole_unit(scan, &words)) {
+        read_result(scan, &words, start);
+    } else if (str_is(first, "PASS") || str_is(first, "ok") || str_contains(line, "--- SKIP")) {
+        state->waiting.text.len = 0;
+    } else if (is_named && words.count > 2 && word_is_count(words.items[1]) && str_contains(line, " ns/op")) {
+        scan_bad_line(scan, line);
+        state->waiting.text.len = 0;
+    } else if (str_is(first, "Unit") && str_contains(line, " better=")) {
+        struct lookup *units = str_contains(line, " better=higher") ? &state->higher_units : &state->lower_units;
+        lookup_add(units, &scan->arena, words.items[1], 0);
+    } else if (!state->waiting.text.len && first.len > 1 && first.data == line.data && is_letter(first.data[0]) &&
+               str_find(first, ":") == first.len - 1) {
+        read_setting(scan, line, first);
+    }
+}
+
+static bool owns_document(struct value document)
+{
+    return json_has(document, "Action") && json_has(document, "Package");
+}
+
+/* Each event of -json holds a piece of the plain output. */
+static void read_document(struct scan *scan, struct value document)
+{
+    struct state *state = scan->state;
+    struct str rest = str_of(value_get_text(document, "Output"));
+    for (struct str piece; str_next_piece(&rest, '\n', &piece);) {
+        if (state->unended.text.len < LONGEST_EVENT_LINE)
+            memo_append(&scan->arena, &state->unended, piece);
+        if (rest.data) {
+            read_line(scan, state->unended.text);
+            state->unended.text.len = 0;
+        }
+    }
+}
+
+static void finish(struct scan *scan)
+{
+    struct state *state = scan->state;
+    struct str name = state->waiting.text.len ? state->waiting.text : str_trim(state->unended.text);
+    if (name.len)
+        scan_finding(scan, FINDING_FAILED, "the output is cut off: %.*s has no result", STR_ARG(name));
+}
+
+const struct format format_go = {
+    .name = "go",
+    .value_names = "package name procs time bytes_per_second allocated_bytes allocations iterations",
+    .advice = "run go test with -bench",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .owns_document = owns_document,
+    .read_document = read_document,
+    .finish = finish,
+};

@@ -1,0 +1,110 @@
+/* High-Performance Linpack, and its vendors' builds. */
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+struct state {
+    bool has_header;
+    bool is_running;   /* between the banner and the closing summary */
+    bool awaits_check; /* the open row has no residual yet */
+};
+
+static bool is_header(struct str line)
+{
+    line = str_trim(line);
+    return str_starts_with(line, "T/V") && str_contains(line, " NB") && str_contains(line, "Gflops");
+}
+
+static bool is_banner(struct str line)
+{
+    return str_starts_with(str_trim(line), "HPLinpack ");
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    (void)scratch;
+    return is_header(line) || is_banner(line);
+}
+
+/* WR11C2R4: wall time, then row- or column-major, then the depth. */
+static bool is_code(struct str word)
+{
+    return (str_take_prefix(&word, "WR") || str_take_prefix(&word, "WC")) && word.len && is_digit(word.data[0]);
+}
+
+static void end_test(struct scan *scan)
+{
+    struct state *state = scan->state;
+    if (state->awaits_check)
+        scan_finding(scan, FINDING_FAILED,
+                     "a result has no residual check: it is cut off, or the threshold is negative");
+    state->awaits_check = false;
+    scan_end_row(scan);
+}
+
+/* The row stays open for its residual. */
+static void read_result(struct scan *scan, struct str line, const struct words *words)
+{
+    static const char *const keys[] = {"problem_size", "block_size", "grid_rows", "grid_columns"};
+    struct state *state = scan->state;
+    end_test(scan);
+    if (!scan->line_is_whole || !word_is_number(word_at(words, 5)) || !word_is_number(word_at(words, 6))) {
+        scan_bad_line(scan, line);
+        return;
+    }
+    scan_key(scan, "name", spelled_text(scan, words->items[0]));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        scan_key(scan, keys[i], spelled(scan, words->items[i + 1]));
+    scan_metric(scan, "ops_per_second", spelled(scan, words->items[6]), "G/s");
+    scan_metric(scan, "time", spelled(scan, words->items[5]), "s");
+    state->awaits_check = true;
+}
+
+/* Version 1 has three such lines. */
+static void read_check(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    scan_metric(scan, "residual", spelled(scan, text_before(text_after(line, "="), " ...")), NULL);
+    if (!str_ends_with(str_trim(line), "PASSED"))
+        scan_failure_line(scan, scan->line_is_whole ? FINDING_WRONG : FINDING_FAILED, line);
+    state->awaits_check = false;
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct words words = words_of(&scan->scratch, line);
+    struct str first = word_at(&words, 0);
+    if (is_banner(line)) {
+        if (state->is_running)
+            scan_finding(scan, FINDING_FAILED, "the run before this one is cut off");
+        scan_provenance(scan, "version", spelled_text(scan, word_at(&words, 1)));
+        state->is_running = true;
+    } else if (is_header(line)) {
+        state->has_header = true;
+    } else if (state->has_header && is_code(first)) {
+        read_result(scan, line, &words);
+    } else if (str_starts_with(first, "||Ax-b||") && str_contains(line, " ...")) {
+        read_check(scan, line);
+    } else if (str_contains(line, "HPL ERROR")) {
+        scan_failure_line(scan, FINDING_FAILED, line);
+    } else if (str_is(first, "Finished") && str_contains(line, "tests with")) {
+        state->is_running = false;
+    }
+}
+
+static void finish(struct scan *scan)
+{
+    struct state *state = scan->state;
+    end_test(scan);
+    if (state->is_running)
+        scan_finding(scan, FINDING_FAILED, "the output is cut off: it has no closing summary");
+}
+
+const struct format format_hpl = {
+    .name = "hpl",
+    .value_names = "name problem_size block_size grid_rows grid_columns ops_per_second time residual",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .finish = finish,
+};

@@ -1,0 +1,94 @@
+/* hyperfine's --export-json: 1.x has a list for each quantity, 2.0 an object for each run. */
+#include "extract/format_json.h"
+#include "extract/format_reader.h"
+
+static bool owns_document(struct value document)
+{
+    struct value first = json_item(value_get(document, "results"), 0);
+    return json_has(document, "metadata/hyperfine_version") ||
+           (json_has(first, "command") && (json_has(first, "mean") || json_has(first, "measurements")));
+}
+
+static void add_keys(struct scan *scan, struct value result)
+{
+    scan_key(scan, "name", value_get(result, json_has(result, "name") ? "name" : "command"));
+    scan_key(scan, "parameter", respelled(scan, value_get(result, "parameter"))); /* before 1.11 */
+    struct members parameters = value_get_map(result, "parameters");
+    FOR_EACH (parameter, &parameters) {
+        struct value value = parameter->value.kind == VALUE_MAP ? json_at(parameter->value, "value") : parameter->value;
+        scan_key(scan, scan_user_name(scan, parameter->name, "parameter"), respelled(scan, value));
+    }
+}
+
+/* Gives whether the run failed. A signal leaves null. */
+static bool end_run(struct scan *scan, struct value exit_code, bool is_recorded)
+{
+    scan_detail(scan, "exit_status", exit_code, NULL);
+    scan_end_row(scan);
+    return is_recorded && (exit_code.kind != VALUE_NUMBER || exit_code.number != 0);
+}
+
+static size_t read_lists(struct scan *scan, struct value result)
+{
+    struct values times = value_get_list(result, "times");
+    struct value codes = value_get(result, "exit_codes"), memory = value_get(result, "memory_usage_byte");
+    size_t failed = 0;
+    for (size_t i = 0; i < times.count; i++) {
+        add_keys(scan, result);
+        scan_metric(scan, "time", times.items[i], "s");
+        scan_metric(scan, "peak_memory", json_item(memory, i), "B");
+        failed += end_run(scan, json_item(codes, i), codes.kind == VALUE_LIST && i < codes.list.count);
+    }
+    return failed;
+}
+
+static void add_quantity(struct scan *scan, const char *name, struct value quantity)
+{
+    static const char *const theirs[] = {"time_wall_clock", "time_cpu", "time_user", "time_system",
+                                         "memory_peak_resident"};
+    static const char *const ours[] = {"time", "cpu_time", "user_time", "system_time", "peak_memory"};
+    size_t position = name_position(theirs, COUNT_OF(theirs), name);
+    if (json_has(quantity, "value"))
+        scan_metric(scan, position == NO_INDEX ? scan_user_name(scan, name, "counter") : ours[position],
+                    value_get(quantity, "value"), value_get_text(quantity, "unit"));
+}
+
+static size_t read_measurements(struct scan *scan, struct value result, const char *primary)
+{
+    struct values runs = value_get_list(result, "measurements");
+    size_t failed = 0;
+    FOR_EACH (run, &runs) {
+        if (run->kind != VALUE_MAP)
+            continue;
+        add_keys(scan, result);
+        add_quantity(scan, primary, value_get(*run, primary));
+        FOR_EACH (member, &run->map)
+            add_quantity(scan, member->name, member->value);
+        failed += end_run(scan, value_get(*run, "exit_code"), members_find(&run->map, "exit_code"));
+    }
+    return failed;
+}
+
+static void read_document(struct scan *scan, struct value document)
+{
+    const char *primary = value_get_text(document, "primary_metric");
+    scan_provenance(scan, "version", json_at(document, "metadata/hyperfine_version"));
+    struct values results = value_get_list(document, "results");
+    FOR_EACH (result, &results) {
+        if (json_is_cut_off(*result))
+            continue;
+        size_t failed =
+            read_lists(scan, *result) + read_measurements(scan, *result, primary ? primary : "time_wall_clock");
+        if (failed)
+            scan_finding(scan, FINDING_WARNING, "'%s' did not exit with 0 in %zu of its runs, whose times count too",
+                         value_display(&scan->scratch, value_get(*result, "command")), failed);
+    }
+}
+
+const struct format format_hyperfine = {
+    .name = "hyperfine",
+    .value_names = "name time cpu_time user_time system_time peak_memory exit_status",
+    .advice = "run hyperfine with --export-json FILE, and read that file",
+    .owns_document = owns_document,
+    .read_document = read_document,
+};

@@ -1,0 +1,319 @@
+/* nccl-tests and rccl-tests: the table in all its layouts, and the JSON of -J. */
+#include "base/path.h"
+#include "extract/format_json.h"
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+enum { LONGEST_HOST_NAME = 255 };
+
+/* The columns of each half of the table. */
+static const struct quantity {
+    const char *in_table, *in_json, *name, *unit;
+} quantities[] = {
+    {"time", "time", "time", "us"},       {"cputime", "cpu_time", "cpu_time", "us"},
+    {"algbw", "alg_bw", "algbw", "GB/s"}, {"busbw", "bus_bw", "busbw", "GB/s"},
+    {"#wrong", "nwrong", "wrong", NULL},  {"error", NULL, "error", NULL},
+    {"i_min", NULL, "min_time", "us"},    {"i_max", NULL, "max_time", "us"},
+    {"i_p99", NULL, "p99_time", "us"},    {"i_cv%", NULL, "noise_percent", "%"},
+};
+
+struct state {
+    struct memo collective, header;
+    struct memo row; /* the pieces so far */
+    struct lookup hosts;
+    size_t ranks, unnamed_tests;
+    bool is_running, is_announced, is_in_place_only;
+};
+
+static const struct quantity *quantity_of(struct str column)
+{
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        if (str_is(column, quantities[i].in_table))
+            return &quantities[i];
+    return NULL;
+}
+
+static bool is_header(struct str line)
+{
+    return str_contains(line, "algbw") && str_contains(line, "busbw") && str_contains(line, " count ") &&
+           str_starts_with(text_after(line, "#"), "size ");
+}
+
+static bool is_settings_line(struct str line)
+{
+    return str_contains(line, "nThread") && str_contains(line, " nGpus ");
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    (void)scratch;
+    return is_header(line) || is_settings_line(line) || str_contains(line, "# Collective test starting") ||
+           str_contains(line, "# nccl-tests version") || str_contains(line, "Test NCCL failure");
+}
+
+static void add_quantity(struct scan *scan, const struct quantity *quantity, bool in_place, struct value value)
+{
+    const char *name = in_place ? arena_printf(&scan->scratch, "in_place_%s", quantity->name) : quantity->name;
+    if (quantity->unit)
+        scan_metric(scan, name, value, quantity->unit);
+    else if (value.kind == VALUE_NUMBER)
+        scan_detail(scan, name, value, NULL);
+    if (text_equal(quantity->name, "wrong") && value.kind == VALUE_NUMBER && value.number != 0) {
+        const struct value *size = members_find(&scan->row.keys, "size");
+        scan_finding(scan, FINDING_WRONG, "%.0f elements are wrong at size %s, %s", value.number,
+                     size ? value_display(&scan->scratch, *size) : "?", in_place ? "in place" : "out of place");
+    }
+}
+
+/* The length of the host name that text ends with. Such a name may start with a digit, and follow a number. */
+static size_t host_length(struct scan *scan, struct str text)
+{
+    struct state *state = scan->state;
+    size_t word = 0, from_letter = 0;
+    while (word < text.len && word < LONGEST_HOST_NAME && !is_blank(text.data[text.len - word - 1]))
+        word++;
+    for (size_t len = word; len > 0; len--) {
+        struct str end = str_skip(text, text.len - len);
+        if (lookup_find(&state->hosts, end) != NO_INDEX)
+            return len;
+        if (!from_letter && is_letter(end.data[0]))
+            from_letter = str_starts_with(end, "N/A") ? len - strlen("N/A") : len;
+    }
+    if (word < str_trim(text).len)
+        return from_letter;
+    lookup_add(&state->hosts, &scan->arena, str_trim(text), 0);
+    return word;
+}
+
+/* A record of NCCL_DEBUG, "host:pid:tid [0] NCCL INFO ...", lands wherever the row has got to. */
+static struct str without_debug_record(struct scan *scan, struct str line)
+{
+    size_t end = str_find(line, " NCCL ");
+    if (end == STR_NOT_FOUND)
+        return str_slice(line, 0, str_find(line, "NCCL version"));
+    const char *device = memrchr(line.data, '[', end);
+    struct str text = str_slice(line, 0, device ? (size_t)(device - line.data) : 0);
+    if (str_contains(text, "[")) /* a timestamp comes first */
+        return str_slice(text, 0, str_find(text, "["));
+    for (int ids = 0; ids < 2; ids++) {
+        const char *colon = text.len ? memrchr(text.data, ':', text.len) : NULL;
+        text.len = colon ? (size_t)(colon - text.data) : 0;
+    }
+    return str_slice(text, 0, text.len - host_length(scan, text));
+}
+
+static bool is_result_cell(struct str cell)
+{
+    return word_is_number(cell) || str_is(cell, "N/A") || str_ends_with(cell, "nan") || str_is(cell, "inf") ||
+           (str_ends_with(cell, "*") && is_digit(cell.data[0]));
+}
+
+/* The header's columns that have a cell, up to the last that is read. Old alltoall leaves redop blank. */
+static struct words columns_for(struct scan *scan, const struct words *cells)
+{
+    struct state *state = scan->state;
+    struct words columns = {0}, names = words_of(&scan->scratch, state->header.text);
+    FOR_EACH (name, &names)
+        if (!str_is(*name, "redop") || !word_is_number(word_at(cells, columns.count)))
+            ARRAY_ADD(&scan->scratch, &columns, *name);
+    while (columns.count && !quantity_of(columns.items[columns.count - 1]))
+        columns.count--;
+    return columns;
+}
+
+static void read_row(struct scan *scan, const struct words *columns, const struct words *cells)
+{
+    struct state *state = scan->state;
+    size_t halves = state->is_in_place_only;
+    scan_key(scan, "collective", spelled_text(scan, state->collective.text));
+    if (state->ranks)
+        scan_setting(scan, "ranks", value_number((double)state->ranks));
+    for (size_t i = 0; i < columns->count; i++) {
+        struct str column = columns->items[i], cell = cells->items[i];
+        const struct quantity *quantity = quantity_of(column);
+        halves += str_is(column, "time") || str_is(column, "cputime");
+        if (quantity && str_ends_with(cell, "*")) /* rccl-tests marks an error beyond its threshold */
+            scan_finding(scan, FINDING_WRONG, "the error %.*s is beyond the threshold", STR_ARG(cell));
+        if (quantity)
+            add_quantity(scan, quantity, halves > 1, spelled(scan, str_slice(cell, 0, str_find(cell, "*"))));
+        else if (str_is(column, "size") || str_is(column, "type") || str_is(column, "redop") || str_is(column, "root"))
+            scan_key(scan, arena_str(&scan->scratch, column), spelled(scan, cell));
+    }
+    scan_end_row(scan);
+}
+
+static bool cells_fit(const struct words *columns, const struct words *cells)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (quantity_of(columns->items[i]) && !is_result_cell(cells->items[i]))
+            return false;
+    return true;
+}
+
+static void drop_unfinished_row(struct scan *scan)
+{
+    struct state *state = scan->state;
+    struct str row = str_trim(state->row.text);
+    if (row.len)
+        scan_finding(scan, FINDING_FAILED, "the row '%.*s' is not finished", STR_ARG(row));
+    state->row.text.len = 0;
+}
+
+/* A row is written in three pieces: its keys, then each half. */
+static void read_piece(struct scan *scan, struct str piece)
+{
+    struct state *state = scan->state;
+    struct words words = words_of(&scan->scratch, piece);
+    bool starts_row = words.count > 2 && word_is_count(words.items[0]) && word_is_count(words.items[1]) &&
+                      is_letter(words.items[2].data[0]) && !is_result_cell(words.items[2]);
+    if (starts_row)
+        drop_unfinished_row(scan);
+    else if (!state->row.text.len || words.count < 4 || !is_result_cell(words.items[0]) ||
+             !is_result_cell(words.items[1]))
+        return;
+    memo_append(&scan->arena, &state->row, piece);
+    memo_append(&scan->arena, &state->row, str_of(" "));
+
+    struct words cells = words_of(&scan->scratch, state->row.text), columns = columns_for(scan, &cells);
+    if (cells.count < columns.count)
+        return;
+    if (cells_fit(&columns, &cells) && scan->line_is_whole)
+        read_row(scan, &columns, &cells);
+    else
+        scan_bad_line(scan, state->row.text);
+    state->row.text.len = 0;
+}
+
+static void end_test(struct scan *scan, bool is_finished)
+{
+    struct state *state = scan->state;
+    drop_unfinished_row(scan);
+    if (state->is_running && !is_finished)
+        scan_finding(scan, FINDING_FAILED, "a test is cut off: it has no footer");
+    state->is_running = false;
+    state->header.text.len = 0;
+}
+
+static void start_test(struct scan *scan, struct str collective)
+{
+    struct state *state = scan->state;
+    end_test(scan, false);
+    memo_set(&scan->arena, &state->collective, collective);
+    state->is_running = true;
+    state->is_announced = collective.len > 0;
+    state->is_in_place_only = false;
+    state->ranks = 0;
+    if (!collective.len && ++state->unnamed_tests == 2)
+        scan_finding(scan, FINDING_WARNING,
+                     "the tests in this log do not name their collectives, so equal rows count as repeats; "
+                     "give each collective a log of its own");
+}
+
+/* "#  Rank  0 Group  0 Pid 5120 on node01 device  0 [0x27] NAME" */
+static void read_rank(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct str host = text_before(text_after(line, " on "), " device");
+    lookup_add(&state->hosts, &scan->arena, host, 0);
+    state->ranks++;
+    scan_provenance(scan, "host", spelled_text(scan, host));
+    scan_provenance(scan, "device", spelled_text(scan, text_after(line, "] ")));
+}
+
+static void read_comment(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    if (str_contains(line, "Collective test starting:")) {
+        start_test(scan, text_after(line, "starting:"));
+    } else if (is_settings_line(line)) {
+        if (!state->is_announced)
+            start_test(scan, (struct str){0});
+        state->is_announced = false;
+    } else if (str_contains(line, " Rank ") && str_contains(line, " Pid ")) {
+        read_rank(scan, line);
+    } else if (is_header(line)) {
+        memo_set(&scan->arena, &state->header, text_after(line, "#"));
+        state->is_running = true;
+    } else if (str_contains(line, " in-place")) {
+        state->is_in_place_only = !str_contains(line, "out-of-place");
+    } else if (str_contains(line, "Out of bounds values") || str_contains(line, "Avg bus bandwidth")) {
+        if (str_contains(line, "FAILED"))
+            scan_failure_line(scan, str_contains(line, "bounds") ? FINDING_WRONG : FINDING_FAILED,
+                              text_after(line, "#"));
+        end_test(scan, true);
+    } else if (str_contains(line, "nccl-library=")) {
+        scan_provenance(scan, "nccl_library", spelled_text(scan, text_after(line, "nccl-library=")));
+    }
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    if (str_contains(line, ": Test ") && str_contains(line, " failure")) {
+        if (!str_contains(line, " .. ") || !scan->failures) /* the rest is a stack trace */
+            scan_failure_line(scan, FINDING_FAILED, line);
+        return;
+    }
+    if (str_contains(line, "NCCL version "))
+        scan_provenance(scan, "version", spelled_text(scan, text_after(line, "NCCL version ")));
+    if (str_starts_with(line, "[") && str_find(line, "]:") == str_find(line, "]") && str_contains(line, "]:"))
+        line = str_skip(line, str_find(line, "]:") + 2); /* a fork's "[STAT]:" */
+    line = str_trim(without_debug_record(scan, line));
+    if (str_starts_with(line, "#") || is_settings_line(line))
+        read_comment(scan, line);
+    else if (state->header.text.len)
+        read_piece(scan, line);
+}
+
+static bool owns_document(struct value document)
+{
+    return json_has(document, "nccl_version") && json_has(document, "args");
+}
+
+static void read_result(struct scan *scan, struct value result, struct value collective)
+{
+    static const char *const keys[] = {"size", "type", "redop", "root"};
+    scan_key(scan, "collective", collective);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        scan_key(scan, keys[i],
+                 spelled(scan, str_trim(str_of(value_display(&scan->scratch, value_get(result, keys[i]))))));
+    for (int in_place = 0; in_place < 2; in_place++) {
+        struct value half = value_get(result, in_place ? "in_place" : "out_of_place");
+        for (size_t i = 0; i < COUNT_OF(quantities); i++)
+            if (quantities[i].in_json && json_has(half, quantities[i].in_json))
+                add_quantity(scan, &quantities[i], in_place, value_get(half, quantities[i].in_json));
+    }
+    scan_end_row(scan);
+}
+
+static void read_document(struct scan *scan, struct value document)
+{
+    const char *program = value_display(&scan->scratch, json_item(value_get(document, "args"), 0));
+    scan_provenance(scan, "nccl_library",
+                    value_text(value_display(&scan->scratch, value_get(document, "nccl_version"))));
+    struct values results = value_get_list(document, "results");
+    FOR_EACH (result, &results)
+        if (!json_is_cut_off(*result))
+            read_result(scan, *result, value_text(path_name(program)));
+    if (!json_has(document, "out_of_bounds") && !json_is_cut_off(document))
+        scan_finding(scan, FINDING_FAILED, "a test is cut off: it has no footer");
+}
+
+static void finish(struct scan *scan)
+{
+    end_test(scan, false);
+}
+
+const struct format format_nccl_tests = {
+    .name = "nccl-tests",
+    .value_names = "collective size type redop root ranks time cpu_time algbw busbw wrong error min_time max_time "
+                   "p99_time noise_percent in_place_time in_place_cpu_time in_place_algbw in_place_busbw "
+                   "in_place_wrong in_place_error in_place_min_time in_place_max_time in_place_p99_time "
+                   "in_place_noise_percent",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .owns_document = owns_document,
+    .read_document = read_document,
+    .finish = finish,
+};

@@ -1,0 +1,139 @@
+/* The OSU micro-benchmarks. Each table's header gives its columns. */
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+struct state {
+    struct memo test, type, header;
+    bool has_size;
+    size_t decimals; /* of the last row's last cell */
+};
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    (void)scratch;
+    return str_starts_with(str_trim(line), "# OSU ");
+}
+
+/* "MPI Latency Test v7.5" */
+static void read_title(struct scan *scan, struct str title)
+{
+    struct state *state = scan->state;
+    struct words words = words_of(&scan->scratch, title);
+    struct str last = word_at(&words, words.count - 1);
+    if (str_take_prefix(&last, "v") && last.len && is_digit(last.data[0])) {
+        scan_provenance(scan, "version", spelled_text(scan, last));
+        words.count--;
+    }
+    words.count -= str_is(word_at(&words, words.count - 1), "Test");
+    memo_set(&scan->arena, &state->test, words_before(&words, words.count));
+    state->type.text.len = state->header.text.len = 0;
+}
+
+static void read_comment(struct scan *scan, struct str comment)
+{
+    struct state *state = scan->state;
+    if (str_take_prefix(&comment, "OSU ")) {
+        read_title(scan, comment);
+    } else if (str_take_prefix(&comment, "Datatype:")) {
+        memo_set(&scan->arena, &state->type, str_trim(str_slice(comment, 0, str_find(comment, "."))));
+    } else if (str_starts_with(comment, "Size") || (str_contains(comment, "(us)") && !str_contains(comment, "="))) {
+        state->has_size = str_take_prefix(&comment, "Size");
+        (void)str_take_prefix(&comment, " (B)");
+        memo_set(&scan->arena, &state->header, comment);
+    }
+}
+
+/* "Min Latency" gives min_time, and "P99 Tail Lat" p99_time. */
+static const char *metric_name(struct scan *scan, struct str title, const char *kind, bool is_first)
+{
+    static const char *const endings[] = {" Tail ", " Latency", " Bandwidth", " BW"};
+    if (is_first)
+        return kind;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        title = str_slice(title, 0, str_find(title, endings[i]));
+    return arena_printf(&scan->scratch, "%s_%s", text_as_name(&scan->scratch, title), kind);
+}
+
+static void read_cell(struct scan *scan, struct str column, struct str cell, bool is_first)
+{
+    struct str title = str_trim(str_slice(column, 0, str_find(column, "(")));
+    struct str unit = title.len < column.len ? text_before(text_after(column, "("), ")") : column;
+    const char *unit_name = arena_str(&scan->scratch, unit);
+    struct value value = spelled(scan, cell);
+    if (str_is(cell, "Fail"))
+        scan_finding(scan, FINDING_WRONG, "the data failed validation");
+    else if (word_is_unit_of(unit, DIMENSION_TIME))
+        scan_metric(scan, metric_name(scan, title, "time", is_first), value, unit_name);
+    else if (word_is_unit_of(unit, DIMENSION_BANDWIDTH))
+        scan_metric(scan, metric_name(scan, title, "bytes_per_second", is_first), value, unit_name);
+    else if (str_is(column, "Messages/s"))
+        scan_metric(scan, "messages_per_second", value, "/s");
+    else if (str_is(unit, "%"))
+        scan_plain_metric(scan, metric_name(scan, title, "percent", false), value, "%", true);
+    else if (str_is(column, "Iterations"))
+        scan_detail(scan, "iterations", value, NULL);
+    else
+        scan_plain_metric(scan, scan_user_name(scan, text_as_name(&scan->scratch, column), "column"), value, NULL,
+                          str_ends_with(unit, "/s"));
+}
+
+static bool is_cell(struct str word)
+{
+    return word_is_number(word) || str_is(word, "Pass") || str_is(word, "Fail") || str_is(word, "inf") ||
+           str_ends_with(word, "nan");
+}
+
+static void read_row(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct words cells = words_of(&scan->scratch, line), columns = words_of_header(&scan->scratch, state->header.text);
+    FOR_EACH (cell, &cells)
+        if (!is_cell(*cell))
+            return;
+    /* There is no footer, so only its missing digits show that the last row is cut off. */
+    size_t decimals = text_after(cells.items[cells.count - 1], ".").len;
+    bool is_short = !scan->line_is_whole && decimals < state->decimals;
+    if (cells.count != columns.count + state->has_size || is_short) {
+        scan_bad_line(scan, line);
+        return;
+    }
+    state->decimals = decimals;
+    scan_key(scan, "name", spelled_text(scan, state->test.text));
+    scan_key(scan, "type", spelled_text(scan, state->type.text));
+    if (state->has_size)
+        scan_key(scan, "size", spelled(scan, cells.items[0]));
+    for (size_t i = 0; i < columns.count; i++)
+        read_cell(scan, columns.items[i], cells.items[i + state->has_size], i == 0);
+    scan_end_row(scan);
+}
+
+static bool is_failure(struct str line)
+{
+    static const char *const signs[] = {"DATA VALIDATION ERROR",     "MPI_ABORT was invoked", "BAD TERMINATION",
+                                        "noticed that process rank", "srun: error: ",         " CANCELLED AT "};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (str_contains(line, signs[i]))
+            return true;
+    return false;
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    line = str_trim(line);
+    if (str_take_prefix(&line, "#"))
+        read_comment(scan, str_trim(line));
+    else if (is_failure(line))
+        scan_failure_line(scan, FINDING_FAILED, line);
+    else if (line.len && state->header.text.len)
+        read_row(scan, line);
+}
+
+const struct format format_osu = {
+    .name = "osu",
+    .value_names = "name type size time min_time max_time bytes_per_second messages_per_second overlap_percent "
+                   "iterations",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+};

@@ -1,0 +1,295 @@
+/* perf stat: its text in any locale, -x and -j, each with -I, -r and the ways to split counts by CPU. */
+#include "base/number_spelling.h"
+#include "extract/format_json.h"
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+struct state {
+    struct memo command;
+    bool in_block, in_intervals, has_warned;
+};
+
+struct reading {
+    struct str scope; /* a CPU, core, socket or thread */
+    struct str amount, unit, event, counted_percent;
+};
+
+static bool is_block_start(struct str line)
+{
+    return str_starts_with(str_trim(line), "Performance counter stats for ");
+}
+
+static bool is_interval_header(struct str line)
+{
+    return str_starts_with(text_after(line, "#"), "time ") && str_contains(line, " counts ") &&
+           str_contains(line, " events");
+}
+
+/* perf prints two, six or nine decimals, so in any locale three digits after the last mark are a group, except in
+ * seconds, which have no groups. */
+static struct value amount_value(struct scan *scan, struct str amount, bool has_groups)
+{
+    size_t last = amount.len;
+    while (last && is_digit(amount.data[last - 1]))
+        last--;
+    char mark = last ? amount.data[last - 1] : '\0';
+    bool is_decimal = !has_groups || amount.len - last != 3;
+    bool has_comma = is_decimal ? mark == ',' : mark == '.';
+    AUTO_BUFFER plain = {0};
+    if (number_respell(amount, (struct number_style){!has_comma, has_comma}, &plain) != SPELLING_NUMBER)
+        return (struct value){0};
+    return spelled(scan, buffer_str(&plain));
+}
+
+static void add_amount(struct scan *scan, const struct reading *reading, struct value amount)
+{
+    const char *unit = arena_str(&scan->scratch, reading->unit);
+    /* Some versions give the clocks no unit: milliseconds with decimals, or else nanoseconds. */
+    if (!*unit && (str_starts_with(reading->event, "task-clock") || str_starts_with(reading->event, "cpu-clock")))
+        unit = amount.tick < 1 ? "ms" : "ns";
+    if (word_is_unit_of(str_of(unit), DIMENSION_TIME)) {
+        scan_metric(scan, "time", amount, unit);
+    } else if (text_equal(unit, "Joules")) {
+        scan_metric(scan, "joules", amount, "J");
+    } else if (word_is_unit_of(str_of(unit), DIMENSION_SIZE)) {
+        scan_metric(scan, "bytes", amount, unit);
+    } else {
+        scan_metric(scan, "count", amount, NULL);
+    }
+}
+
+static void add_row(struct scan *scan, const struct reading *reading)
+{
+    struct state *state = scan->state;
+    struct value amount = amount_value(scan, reading->amount, !str_is(reading->unit, "seconds"));
+    struct value counted = amount_value(scan, reading->counted_percent, false);
+    if (amount.kind != VALUE_NUMBER) /* <not counted>, <not supported> */
+        return;
+    scan_key(scan, "command", spelled_text(scan, state->command.text));
+    scan_key(scan, "event", spelled_text(scan, reading->event));
+    scan_key(scan, "scope", spelled_text(scan, reading->scope));
+    add_amount(scan, reading, amount);
+    if (counted.kind == VALUE_NUMBER && counted.number < 100) {
+        scan_detail(scan, "counted_percent", counted, "%");
+        if (!state->has_warned)
+            scan_finding(scan, FINDING_WARNING,
+                         "events shared their counters, so the counts that have a "
+                         "counted_percent are estimates; ask perf for fewer events");
+        state->has_warned = true;
+    }
+    scan_end_row(scan);
+}
+
+static bool is_amount(struct str word)
+{
+    return str_starts_with(word, "<not") ||
+           (word.len && is_digit(word.data[0]) && number_spelling_length(word) == word.len);
+}
+
+/* The words of a line, where "<not counted>" and "2 718,46" are one each. */
+static struct words text_words(struct arena *arena, struct str line)
+{
+    struct words words = {0};
+    for (struct str word; str_next_word(&line, &word);) {
+        struct str *last = words.count ? &words.items[words.count - 1] : NULL;
+        bool is_next_to = last && word.data == last->data + last->len + 1;
+        bool is_group = is_next_to && word_is_count(str_slice(word, 0, 3)) && word.len >= 3 && is_amount(word) &&
+                        is_digit(last->data[0]) && !word_is_count(str_slice(word, 3, 4));
+        if (is_group || (is_next_to && str_is(*last, "<not")))
+            last->len += 1 + word.len;
+        else
+            ARRAY_ADD(arena, &words, word);
+    }
+    return words;
+}
+
+/* "1.287 +- 0.009 seconds time elapsed", "2.65 seconds user" */
+static bool read_seconds(struct scan *scan, struct str line, const struct words *words)
+{
+    struct state *state = scan->state;
+    struct str what = text_after(line, " seconds ");
+    bool is_elapsed = str_starts_with(what, "time elapsed");
+    if (!is_amount(word_at(words, 0)) || !(is_elapsed || str_is(what, "user") || str_is(what, "sys")))
+        return false;
+    if (state->command.text.len)
+        add_row(scan, &(struct reading){.amount = words->items[0],
+                                        .unit = str_of("seconds"),
+                                        .event = is_elapsed ? str_of("elapsed") : what});
+    state->in_block = false;
+    return true;
+}
+
+/* "[TIME] [SCOPE [CPUS]] AMOUNT [UNIT] EVENT [CGROUP] [# FIGURE] [( +- 1% )] [(66.58%)]" */
+static void read_text(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct words words = text_words(&scan->scratch, str_slice(line, 0, str_find(line, "#")));
+    if (read_seconds(scan, line, &words) || !(state->in_block || state->in_intervals))
+        return;
+    struct reading reading = {0};
+    size_t at = state->in_block ? 0 : 1;
+    if (at && !(word_is_number(word_at(&words, 0)) && text_after(words.items[0], ".").len == 9))
+        return;
+    if (!is_amount(word_at(&words, at))) {
+        reading.scope = word_at(&words, at++);
+        at += is_amount(word_at(&words, at + 1));
+        if (!reading.scope.len || !is_digit(reading.scope.data[reading.scope.len - 1]))
+            return;
+    }
+    reading.amount = word_at(&words, at++);
+    struct str unit = word_at(&words, at), next = word_at(&words, at + 1);
+    if (next.len && !str_starts_with(next, "(") && (str_is(unit, "Joules") || !word_is_unit_of(unit, DIMENSION_NONE)))
+        reading.unit = words.items[at++];
+    reading.event = word_at(&words, at);
+    next = word_at(&words, at + 1);
+    if (str_is(next, "(msec)"))
+        reading.unit = str_of("msec");
+    else if (!reading.scope.len && next.len && !str_starts_with(next, "("))
+        reading.scope = next;
+    const char *bracket = memrchr(line.data, '(', line.len);
+    if (bracket && !str_contains(str_skip(line, (size_t)(bracket - line.data)), "+-"))
+        reading.counted_percent = text_before(str_skip(line, (size_t)(bracket - line.data) + 1), "%)");
+    if (!is_amount(reading.amount))
+        return;
+    if (reading.event.len && (scan->line_is_whole || str_contains(line, "#")))
+        add_row(scan, &reading);
+    else if (!scan->line_is_whole)
+        scan_bad_line(scan, line);
+}
+
+static struct str joined(struct str first, struct str last)
+{
+    return (struct str){first.data, (size_t)(last.data - first.data) + last.len};
+}
+
+/* A raw event such as cpu/event=0x3c,umask=0/ holds the separator. Gives the position of its last field. */
+static size_t event_end(const struct words *fields, size_t at)
+{
+    struct str rest = text_after(fields->items[at], "/");
+    for (size_t end = at + 1; rest.data && !str_contains(rest, "/") && end < fields->count; end++)
+        if (str_contains(fields->items[end], "/"))
+            return end;
+    return at;
+}
+
+/* "[TIME,] [SCOPE, [CPUS,]] AMOUNT, UNIT, EVENT, [CGROUP,] [VARIANCE%,] RUN TIME, PERCENT, ..." */
+static bool parse_fields(const struct words *fields, struct reading *reading)
+{
+    size_t at = word_is_number(word_at(fields, 0)) && text_after(fields->items[0], ".").len == 9;
+    if (!is_amount(word_at(fields, at))) {
+        reading->scope = word_at(fields, at++);
+        at += is_amount(word_at(fields, at + 1));
+    }
+    reading->amount = word_at(fields, at++);
+    if (word_is_count(reading->amount) && word_at(fields, at).len == 2 && word_is_count(fields->items[at]))
+        reading->amount = joined(reading->amount, fields->items[at++]); /* a decimal comma */
+    reading->unit = word_at(fields, at++);
+    if (!is_amount(reading->amount) || is_amount(reading->unit) || !word_at(fields, at).len ||
+        is_amount(fields->items[at]))
+        return false;
+    size_t end = event_end(fields, at);
+    reading->event = joined(fields->items[at], fields->items[end]);
+    at = end + 1;
+    if (word_at(fields, at).len && !is_digit(fields->items[at].data[0]))
+        reading->scope = reading->scope.len ? reading->scope : fields->items[at], at++;
+    at += str_ends_with(word_at(fields, at + 1), "%") ? 2 : str_ends_with(word_at(fields, at), "%");
+    struct str percent = word_at(fields, at + 1);
+    if (word_is_count(percent) && word_at(fields, at + 2).len == 2)
+        percent = joined(percent, fields->items[at + 2]);
+    reading->counted_percent = percent;
+    return word_is_count(word_at(fields, at)) && is_amount(percent) && percent.len >= 4 &&
+           !is_digit(percent.data[percent.len - 3]);
+}
+
+static bool parse_csv(struct arena *arena, struct str line, struct reading *reading)
+{
+    for (const char *separator = ";\t|,"; *separator; separator++) {
+        if (!line.len || !memchr(line.data, *separator, line.len))
+            continue;
+        struct words fields = {0};
+        for (struct str rest = line, field; str_next_piece(&rest, *separator, &field);) {
+            field = str_trim(field);
+            bool is_quoted = field.len > 1 && str_starts_with(field, "\"") && str_ends_with(field, "\"");
+            ARRAY_ADD(arena, &fields, is_quoted ? str_slice(field, 1, field.len - 1) : field);
+        }
+        *reading = (struct reading){0};
+        if (parse_fields(&fields, reading))
+            return true;
+    }
+    return false;
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    struct reading ignored;
+    return is_block_start(line) || is_interval_header(line) || parse_csv(scratch, line, &ignored);
+}
+
+static void finish(struct scan *scan)
+{
+    struct state *state = scan->state;
+    if (state->in_block)
+        scan_finding(scan, FINDING_FAILED, "a block of counters is cut off: it has no elapsed time");
+}
+
+static void start_block(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct str command = text_after(line, "'");
+    const char *end = command.len ? memrchr(command.data, '\'', command.len) : NULL;
+    finish(scan);
+    memo_set(&scan->arena, &state->command, end ? str_slice(command, 0, (size_t)(end - command.data)) : str_of("?"));
+    state->in_block = true;
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct reading reading;
+    if (is_block_start(line))
+        start_block(scan, line);
+    else if (is_interval_header(line))
+        state->in_intervals = true;
+    else if (!state->in_block && parse_csv(&scan->scratch, line, &reading))
+        add_row(scan, &reading);
+    else if (state->command.text.len || state->in_intervals)
+        read_text(scan, line);
+    else if (!scan->line_is_whole && scan->rows && line.len &&
+             is_digit(str_trim(line).len ? str_trim(line).data[0] : ' '))
+        scan_bad_line(scan, line);
+}
+
+static bool owns_document(struct value document)
+{
+    return json_has(document, "counter-value");
+}
+
+static void read_document(struct scan *scan, struct value document)
+{
+    static const char *const scopes[] = {"cpu",    "core", "cache",  "cluster", "die",
+                                         "socket", "node", "thread", "cgroup"};
+    struct reading reading = {
+        .amount = str_of(value_display(&scan->scratch, value_get(document, "counter-value"))),
+        .unit = str_of(value_get_text(document, "unit")),
+        .event = str_of(value_get_text(document, "event")),
+        .counted_percent = str_of(value_display(&scan->scratch, value_get(document, "pcnt-running"))),
+    };
+    if (!reading.unit.len && str_ends_with(reading.amount, ".000000"))
+        reading.amount.len -= strlen(".000000");
+    for (size_t i = 0; i < COUNT_OF(scopes) && !reading.scope.len; i++)
+        reading.scope = str_of(value_get_text(document, scopes[i]));
+    if (!json_is_cut_off(document))
+        add_row(scan, &reading);
+}
+
+const struct format format_perf_stat = {
+    .name = "perf-stat",
+    .value_names = "command event scope time count joules bytes counted_percent",
+    .advice = "perf writes to stderr unless it is given -o, and counts only the events that this machine offers",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .owns_document = owns_document,
+    .read_document = read_document,
+    .finish = finish,
+};

@@ -1,0 +1,96 @@
+/* STREAM, the memory bandwidth benchmark. */
+#include "extract/format_reader.h"
+#include "extract/format_text.h"
+
+struct state {
+    struct memo header; /* its columns vary among the many ports */
+    size_t threads;
+    bool is_running, has_table;
+};
+
+static bool is_header(struct str line)
+{
+    return str_starts_with(str_trim(line), "Function") && str_contains(line, "Rate") && str_contains(line, "B/s");
+}
+
+static bool is_banner(struct str line)
+{
+    return str_starts_with(str_trim(line), "STREAM version") || str_starts_with(str_trim(line), "STREAM Version");
+}
+
+static bool owns_line(struct str line, struct arena *scratch)
+{
+    (void)scratch;
+    return is_banner(line) || is_header(line);
+}
+
+static void finish(struct scan *scan)
+{
+    struct state *state = scan->state;
+    if (state->is_running)
+        scan_finding(scan, FINDING_FAILED, "a run lacks 'Solution Validates': it is cut off or unchecked");
+    state->is_running = state->has_table = false;
+}
+
+static void read_cell(struct scan *scan, struct str column, struct value value)
+{
+    if (str_contains(column, "Rate"))
+        scan_metric(scan, "bytes_per_second", value, str_contains(column, "GB/s") ? "GB/s" : "MB/s");
+    else if (str_is(column, "Avg time"))
+        scan_metric(scan, "time", value, "s");
+    else if (str_is(column, "Min time"))
+        scan_metric(scan, "min_time", value, "s");
+    else if (str_is(column, "Max time"))
+        scan_metric(scan, "max_time", value, "s");
+}
+
+/* A wide rate can touch the colon. */
+static void read_row(struct scan *scan, struct str line, struct str kernel)
+{
+    struct state *state = scan->state;
+    struct words cells = words_of(&scan->scratch, text_after(line, ":"));
+    struct words columns = words_of_header(&scan->scratch, state->header.text);
+    if (cells.count != columns.count || !scan->line_is_whole) {
+        scan_bad_line(scan, line);
+        return;
+    }
+    scan_key(scan, "name", spelled_text(scan, kernel));
+    if (state->threads)
+        scan_setting(scan, "threads", value_number((double)state->threads));
+    for (size_t i = 0; i < cells.count; i++)
+        read_cell(scan, columns.items[i], spelled(scan, cells.items[i]));
+    scan_end_row(scan);
+}
+
+static void read_line(struct scan *scan, struct str line)
+{
+    struct state *state = scan->state;
+    struct str label = text_before(line, ":");
+    uint64_t threads;
+    if (is_banner(line) || is_header(line)) {
+        if (is_banner(line) || state->has_table)
+            finish(scan);
+        state->is_running = true;
+        state->has_table = is_header(line);
+        memo_set(&scan->arena, &state->header, text_after(line, "Function"));
+    } else if (str_contains(line, "Solution Validates")) {
+        state->is_running = state->has_table = false;
+    } else if (str_contains(line, "Failed Validation")) {
+        scan_failure_line(scan, FINDING_WRONG, line);
+        state->is_running = state->has_table = false;
+    } else if (number_parse_count(text_after(line, "Number of Threads counted ="), &threads)) {
+        state->threads = threads;
+    } else if (state->has_table &&
+               (str_is(label, "Copy") || str_is(label, "Scale") || str_is(label, "Add") || str_is(label, "Triad"))) {
+        read_row(scan, line, label);
+    }
+}
+
+const struct format format_stream = {
+    .name = "stream",
+    .value_names = "name threads bytes_per_second time min_time max_time",
+    .state_size = sizeof(struct state),
+    .owns_line = owns_line,
+    .read_line = read_line,
+    .finish = finish,
+};
