@@ -1,0 +1,39 @@
+/* A report as a list of blocks, before it has a form. */
+#pragma once
+
+#include "report/table.h"
+
+enum block_kind {
+    BLOCK_TITLE,
+    BLOCK_HEADING,
+    BLOCK_FOLD, /* a heading whose section is shut until the reader opens it */
+    BLOCK_PARAGRAPH,
+    BLOCK_STATEMENT, /* one of a run of sentences, each on its own line */
+    BLOCK_ITEM,      /* of a list */
+    BLOCK_DETAIL,    /* belongs to the statement or item before it */
+    BLOCK_LOG,       /* likewise: lines as a program printed them; not prose */
+    BLOCK_COMMAND,   /* to be pasted, so never wrapped; not prose */
+    BLOCK_PATH,      /* a detail that is never wrapped either */
+    BLOCK_TABLE,
+};
+
+struct block {
+    enum block_kind kind;
+    enum tone tone;
+    const char *text;
+    const struct table *table;
+};
+
+struct document {
+    struct block *items;
+    size_t count;
+};
+
+struct document_plan {
+    size_t most_rows;  /* of a table; lists are shorter in proportion */
+    size_t name_width; /* a variant with a longer name gets a number */
+    bool can_fold;     /* it is read from the top, and what is folded costs the reader nothing */
+};
+
+/* The answer, then the evidence, then how to reproduce it. */
+struct document document_compose(struct arena *arena, const struct analysis *analysis, struct document_plan plan);

@@ -1,0 +1,82 @@
+/* The report on a terminal. */
+#include "report/document.h"
+#include "report/terminal.h"
+#include "report/writers.h"
+
+enum { MOST_ROWS = 50, USUAL_WIDTH = 80, LONGEST_LINE = 120 };
+
+static bool is_heading(enum block_kind kind)
+{
+    return kind == BLOCK_HEADING || kind == BLOCK_FOLD;
+}
+
+static bool is_attached(enum block_kind kind)
+{
+    return kind == BLOCK_DETAIL || kind == BLOCK_LOG || kind == BLOCK_PATH;
+}
+
+static bool needs_gap(enum block_kind before, enum block_kind kind)
+{
+    if (is_heading(kind))
+        return true;
+    if (is_heading(before) || is_attached(kind) || kind == BLOCK_COMMAND)
+        return false;
+    bool is_listed = kind == BLOCK_STATEMENT || kind == BLOCK_ITEM;
+    return !(is_listed && (before == kind || before == BLOCK_DETAIL));
+}
+
+static void add_log(struct buffer *out, const char *log, const struct report_style *style)
+{
+    for (struct str rest = str_of(log), line; str_next_piece(&rest, '\n', &line);) {
+        AUTO_BUFFER clean = {0};
+        terminal_add_clean(&clean, line, style);
+        struct str unwritten = buffer_str(&clean);
+        do {
+            struct str part = terminal_take_line(&unwritten, style->width > 16 ? style->width - 6 : 10);
+            terminal_add_toned(out, str_of(style->unicode ? "    │" : "    |"), TONE_FAINT, style);
+            buffer_printf(out, "%s%.*s\n", part.len ? " " : "", STR_ARG(part));
+        } while (unwritten.len);
+    }
+}
+
+static void add_unwrapped(struct buffer *out, const char *indent, const char *text)
+{
+    buffer_add(out, indent);
+    terminal_add_clean(out, str_of(text), &(struct report_style){.unicode = true});
+    buffer_add_char(out, '\n');
+}
+
+static void add_block(struct buffer *out, const struct block *block, const struct report_style *style)
+{
+    static const char *const leads[BLOCK_TABLE] = {[BLOCK_ITEM] = "  - ", [BLOCK_DETAIL] = "    "};
+    struct report_style prose_style = *style;
+    if (prose_style.width > LONGEST_LINE)
+        prose_style.width = LONGEST_LINE;
+    if (block->kind == BLOCK_TABLE)
+        table_write_text(out, block->table, style);
+    else if (block->kind == BLOCK_LOG)
+        add_log(out, block->text, style);
+    else if (block->kind == BLOCK_COMMAND || block->kind == BLOCK_PATH)
+        add_unwrapped(out, block->kind == BLOCK_COMMAND ? "  " : "    ", block->text);
+    else if (block->kind == BLOCK_TITLE || is_heading(block->kind))
+        terminal_add_paragraph(out, "", block->text, TONE_STRONG, &prose_style);
+    else
+        terminal_add_paragraph(out, leads[block->kind] ? leads[block->kind] : "", block->text, block->tone,
+                               &prose_style);
+}
+
+void report_write_text(FILE *out, const struct analysis *analysis, const struct report_style *style)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_BUFFER text = {0};
+    struct report_style fitted = *style;
+    fitted.width = style->width ? style->width : USUAL_WIDTH;
+    struct document_plan plan = {style->verbose ? SIZE_MAX : MOST_ROWS, fitted.width * 2 / 5};
+    struct document document = document_compose(&arena, analysis, plan);
+    FOR_EACH (block, &document) {
+        if (block > document.items && needs_gap(block[-1].kind, block->kind))
+            buffer_add_char(&text, '\n');
+        add_block(&text, block, &fitted);
+        report_flush(out, &text);
+    }
+}

@@ -1,0 +1,241 @@
+/* The top of a report: what went wrong, and what got better, got worse or stayed the same. */
+#include "base/shell_words.h"
+#include "report/story/story.h"
+
+#include <math.h>
+
+static void tell_incomplete(struct story *story)
+{
+    const struct record *record = story->record;
+    story_say(story, BLOCK_PARAGRAPH, TONE_CAUTION, "This run is not complete: %s of %s finished.%s",
+              count_text(story->arena, record->stopped_cases), count_of(story->arena, story->outline->cases.count, "case"),
+              record->folder ? " To finish it:" : "");
+    if (record->folder)
+        story_add(story, BLOCK_COMMAND, TONE_PLAIN,
+                  shell_join(story->arena, &(struct texts){(const char *[]){"assay", "resume", record->folder}, 3}));
+}
+
+void story_tell_trouble(struct story *story)
+{
+    size_t trials = 0, invalid = 0, hooks = 0;
+    FOR_EACH (trial, &story->record->trials)
+        trials += (*trial)->kind != TRIAL_SUPERSEDED && (*trial)->status != STATUS_SKIPPED;
+    for (size_t i = 0; i < story->outline->cases.count; i++)
+        invalid += story->analysis->cases[i].invalid != NULL;
+    FOR_EACH (note, &story->record->notes)
+        hooks += note->kind == NOTE_FAILURE;
+
+    if (!record_is_complete(story->record))
+        tell_incomplete(story);
+    struct texts troubles = {0};
+    if (story->failures.trials)
+        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "%s of %s", count_text(story->arena, story->failures.trials),
+                                                        count_of(story->arena, trials, "trial")));
+    if (invalid)
+        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "the check for equal answers in %s", count_of(story->arena, invalid, "case")));
+    if (hooks)
+        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "%s outside the trials", count_of(story->arena, hooks, "step")));
+    if (troubles.count)
+        story_say(story, BLOCK_PARAGRAPH, TONE_BAD, "FAILED: %s.", prose_list(story->arena, &troubles, 3));
+}
+
+static void tell_gate(struct story *story)
+{
+    const struct analysis *analysis = story->analysis;
+    enum tone tone = TONE_GOOD;
+    FOR_EACH (comparison, &story->judged)
+        tone = (*comparison)->gate == GATE_OPEN ? TONE_CAUTION : tone;
+    const char *text = analysis->gate_problem ? analysis->gate_problem : analysis->gate_text;
+    if (text)
+        story_add(story, BLOCK_PARAGRAPH, analysis->gate_failed || analysis->gate_problem ? TONE_BAD : tone,
+                  prose_sentence(story->arena, text));
+}
+
+/* The metric is named, unless it is plainly the time that the commands took. */
+static const char *metric_phrase(const struct story *story, size_t metric_index, const char *format)
+{
+    const char *name = story_metric(story, metric_index)->name;
+    bool is_alone = !story->contests.count || story->contests.items[0].metric_index ==
+                                                  story->contests.items[story->contests.count - 1].metric_index;
+    return is_alone && text_equal(name, "wall") ? "" : arena_printf(story->arena, format, prose_name(story->arena, name));
+}
+
+static bool is_control(const struct story *story, size_t variant_index)
+{
+    return story->outline->variants.items[variant_index].is_control;
+}
+
+static void tell_sentence(struct story *story, const struct comparison *comparison)
+{
+    size_t variant = comparison->variant->variant_index;
+    const char *sentence = wording_sentence(story->arena, story->record, comparison, story->mentions[variant],
+                                            story->mentions[comparison->reference->variant_index]);
+    story_say(story, BLOCK_STATEMENT, is_control(story, variant) ? TONE_FAINT : wording_tone(comparison), "%s%s%s",
+              is_control(story, variant) ? "Noise floor: " : "",
+              metric_phrase(story, comparison->variant->metric_index, "%s: "), sentence);
+    story_tell_changed_facts(story, comparison);
+}
+
+struct score {
+    size_t verdicts[VERDICT_COUNT], hints[VERDICT_COUNT], count;
+};
+
+static void score_add(struct score *score, const struct comparison_list *comparisons)
+{
+    FOR_EACH (comparison, comparisons) {
+        score->verdicts[(*comparison)->verdict]++;
+        score->hints[(*comparison)->hint]++;
+        score->count++;
+    }
+}
+
+static enum tone score_tone(const struct score *score)
+{
+    if (score->verdicts[VERDICT_WORSE] || score->verdicts[VERDICT_INVALID])
+        return TONE_BAD;
+    return score->verdicts[VERDICT_BETTER] ? TONE_GOOD : score->verdicts[VERDICT_INCONCLUSIVE] ? TONE_CAUTION : TONE_PLAIN;
+}
+
+/* "2 worse, 1 better and 5 the same" */
+static const char *score_text(struct arena *arena, const struct score *score)
+{
+    size_t hinted = score->hints[VERDICT_WORSE] + score->hints[VERDICT_BETTER];
+    const struct {
+        size_t count;
+        const char *words;
+    } parts[] = {{score->verdicts[VERDICT_WORSE], "worse"},
+                 {score->verdicts[VERDICT_BETTER], "better"},
+                 {score->verdicts[VERDICT_SAME], "the same"},
+                 {score->hints[VERDICT_WORSE], "likely worse"},
+                 {score->hints[VERDICT_BETTER], "likely better"},
+                 {score->verdicts[VERDICT_INCONCLUSIVE] - hinted, "inconclusive"},
+                 {score->verdicts[VERDICT_INVALID], "invalid"}};
+    struct texts texts = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].count)
+            ARRAY_ADD(arena, &texts, arena_printf(arena, "%s %s", count_text(arena, parts[i].count), parts[i].words));
+    return prose_list(arena, &texts, COUNT_OF(parts));
+}
+
+static void tell_extreme(struct story *story, const struct comparison_list *comparisons, enum verdict verdict)
+{
+    const struct comparison *extreme = NULL;
+    double furthest = -1;
+    FOR_EACH (comparison, comparisons) {
+        double distance = fabs(comparison_badness(story_metric(story, (*comparison)->variant->metric_index), *comparison));
+        if ((*comparison)->verdict == verdict && distance > furthest) {
+            extreme = *comparison;
+            furthest = distance;
+        }
+    }
+    if (!extreme)
+        return;
+    const char *place = story_place(story, extreme->variant), *causes = wording_causes(story->arena, extreme);
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s%s: %s is %s%s%s.", verdict == VERDICT_WORSE ? "Worst" : "Best",
+              *place ? ", in " : "", place, story->mentions[extreme->variant->variant_index],
+              wording_comparison(story->arena, story_metric(story, extreme->variant->metric_index), extreme,
+                                 story->mentions[extreme->reference->variant_index]),
+              *causes ? "; " : "", causes);
+}
+
+static void tell_geomean(struct story *story, const struct contest *contest)
+{
+    const struct geomean *geomean = contest->geomean;
+    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.count < 2)
+        return;
+    const struct metric *metric = story_metric(story, contest->metric_index);
+    const char *reference = story->mentions[contest->reference_index];
+    bool noisy = story_is_noisy(story, geomean);
+    const char *change = noisy ? wording_noisy_change(story->arena, metric, geomean->ratio > 1, reference)
+                               : wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s: %s%s%s.", count_text(story->arena, geomean->count), change,
+              geomean->left_out.count ? ", leaving out " : "", prose_names(story->arena, &geomean->left_out, 4));
+}
+
+static void tell_contest(struct story *story, const struct contest *contest)
+{
+    struct score score = {0};
+    score_add(&score, &contest->comparisons);
+    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s%s against %s%s: %s.",
+              is_control(story, contest->variant_index) ? "Noise floor: " : "", story->mentions[contest->variant_index],
+              story->mentions[contest->reference_index], metric_phrase(story, contest->metric_index, ", in %s"),
+              score_text(story->arena, &score));
+    if (story->contests.count <= 3) {
+        tell_extreme(story, &contest->comparisons, VERDICT_WORSE);
+        tell_extreme(story, &contest->comparisons, VERDICT_BETTER);
+    }
+    tell_geomean(story, contest);
+}
+
+static void tell_all_contests(struct story *story)
+{
+    struct score score = {0};
+    score_add(&score, &story->judged);
+    const char *against = story->is_one_table ? story->mentions[story->contests.items[0].reference_index] : NULL;
+    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s: %s.", against ? "Against" : "Of",
+              against ? against : count_of(story->arena, score.count, "comparison"), score_text(story->arena, &score));
+    tell_extreme(story, &story->judged, VERDICT_WORSE);
+    tell_extreme(story, &story->judged, VERDICT_BETTER);
+}
+
+/* A rank is no verdict, so this speaks only of medians. */
+static void tell_best_median(struct story *story)
+{
+    const struct summary *best = NULL;
+    size_t ranked = 0, firsts = 0;
+    FOR_EACH (summary, &story->analysis->summaries) {
+        ranked += summary->metric_index == 0;
+        if (summary->metric_index == 0 && summary->rank == 1 && firsts++ == 0)
+            best = summary;
+    }
+    if (firsts != 1 || ranked < 3 || story->analysis->cases[0].invalid)
+        return;
+    const struct metric *metric = story_metric(story, 0);
+    story_say(story, BLOCK_STATEMENT, TONE_PLAIN, "By its median%s, %s is the %s of the %s.",
+              metric_phrase(story, 0, " %s"), story->mentions[best->variant_index], wording_best(metric),
+              count_text(story->arena, ranked));
+}
+
+static void tell_statuses(struct story *story)
+{
+    size_t passed = 0, skipped = 0;
+    FOR_EACH (trial, &story->record->trials) {
+        passed += (*trial)->kind == TRIAL_TIMED && (*trial)->status == STATUS_PASS;
+        skipped += (*trial)->kind != TRIAL_SUPERSEDED && (*trial)->status == STATUS_SKIPPED;
+    }
+    bool is_all = !story->failures.trials && !story->tolerated.trials && !skipped;
+    if (is_all && passed && (story->judged.count || story->is_one_series))
+        return;
+    struct texts parts = {0};
+    ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s passed", count_of(story->arena, passed, "trial")));
+    if (story->tolerated.trials)
+        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s failed in a tolerated way", count_text(story->arena, story->tolerated.trials)));
+    if (skipped)
+        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s %s skipped", count_text(story->arena, skipped), skipped == 1 ? "was" : "were"));
+    if (parts.count > 1 || is_all)
+        story_say(story, BLOCK_STATEMENT, is_all && passed && !story->analysis->failed ? TONE_GOOD : TONE_PLAIN, "%s%s.",
+                  is_all && passed > 1 ? "All " : "", prose_list(story->arena, &parts, 3));
+}
+
+void story_tell_answer(struct story *story)
+{
+    bool is_apart = !outline_is_paired(story->outline) && story->judged.count && !story->is_in_sentences;
+    if (story->plan.can_fold || !story->is_one_series)
+        tell_gate(story);
+    if (story->is_in_sentences) {
+        FOR_EACH (comparison, &story->judged)
+            tell_sentence(story, *comparison);
+    } else if (story->is_by_contest) {
+        FOR_EACH (contest, &story->contests)
+            tell_contest(story, contest);
+    } else {
+        tell_all_contests(story);
+    }
+    if (is_apart)
+        story_add(story, BLOCK_STATEMENT, TONE_CAUTION, "The sides were not interleaved, so drift can pass for a change.");
+    if (story->is_one_series)
+        tell_best_median(story);
+    tell_statuses(story);
+    if (!story->plan.can_fold && story->is_one_series)
+        tell_gate(story);
+}

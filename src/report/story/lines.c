@@ -1,0 +1,123 @@
+#include "report/story/lines.h"
+
+#include <stdlib.h>
+
+struct layout {
+    const struct story *story;
+    struct sheets sheets;
+    struct lookup by_key_names;
+    size_t *line_of; /* for each variant: where its line of the present series is, or NO_INDEX */
+    bool *is_tallied;
+};
+
+static struct sheet *sheet_for(struct layout *layout, const struct members *keys)
+{
+    AUTO_BUFFER names = {0};
+    FOR_EACH (key, keys)
+        buffer_printf(&names, "%s\n", key->name);
+    size_t at = lookup_add(&layout->by_key_names, layout->story->arena, buffer_str(&names), layout->sheets.count);
+    if (at == layout->sheets.count)
+        ARRAY_ADD(layout->story->arena, &layout->sheets, (struct sheet){keys, NO_INDEX});
+    return &layout->sheets.items[at];
+}
+
+static struct line *add_line(struct layout *layout, struct sheet *sheet, size_t case_index, size_t variant_index)
+{
+    const struct story *story = layout->story;
+    struct line line = {case_index, variant_index, sheet->lines.count};
+    line.summaries = ARENA_ARRAY(story->arena, const struct summary *, story->outline->metrics.count);
+    if (sheet == layout->sheets.items && !layout->is_tallied[variant_index]) {
+        line.tally = &story->analysis->cases[case_index].tallies[variant_index];
+        layout->is_tallied[variant_index] = true;
+    }
+    return ARRAY_ADD(story->arena, &sheet->lines, line);
+}
+
+static int compare_variants(const void *left, const void *right)
+{
+    const struct line *a = left, *b = right;
+    return (a->variant_index > b->variant_index) - (a->variant_index < b->variant_index);
+}
+
+static void sort_lines_from(struct sheet *sheet, size_t first)
+{
+    if (sheet->lines.count > first)
+        qsort(&sheet->lines.items[first], sheet->lines.count - first, sizeof *sheet->lines.items, compare_variants);
+}
+
+static void add_series(struct layout *layout, const struct summary *summaries, size_t count)
+{
+    struct sheet *sheet = sheet_for(layout, summaries->keys);
+    size_t first = sheet->lines.count;
+    for (size_t i = 0; i < count; i++)
+        layout->line_of[summaries[i].variant_index] = NO_INDEX;
+    for (const struct summary *summary = summaries; summary < summaries + count; summary++) {
+        size_t *at = &layout->line_of[summary->variant_index];
+        if (*at == NO_INDEX) {
+            *at = sheet->lines.count;
+            add_line(layout, sheet, summary->case_index, summary->variant_index)->keys = summary->keys;
+        }
+        sheet->lines.items[*at].summaries[summary->metric_index] = summary;
+        if (summary->metric_index < sheet->lead_metric)
+            sheet->lead_metric = summary->metric_index;
+    }
+    sort_lines_from(sheet, first);
+}
+
+static void add_case(struct layout *layout, size_t case_index)
+{
+    const struct case_analysis *results = &layout->story->analysis->cases[case_index];
+    const struct summary *summaries = results->summaries.items;
+    size_t variants = layout->story->outline->variants.count, first = layout->sheets.items[0].lines.count;
+    memset(layout->is_tallied, 0, variants * sizeof *layout->is_tallied);
+    for (size_t from = 0, to = 0; from < results->summaries.count; from = to) {
+        while (to < results->summaries.count && summaries[to].keys == summaries[from].keys)
+            to++;
+        add_series(layout, &summaries[from], to - from);
+    }
+    struct sheet *home = &layout->sheets.items[0];
+    for (size_t v = 0; v < variants; v++) {
+        const struct tally *tally = &results->tallies[v];
+        if (!layout->is_tallied[v] && (tally->failures || tally->timed[STATUS_PASS] || tally->timed[STATUS_SKIPPED]))
+            add_line(layout, home, case_index, v);
+    }
+    if (!home->keys->count)
+        sort_lines_from(home, first);
+}
+
+struct sheets sheets_make(const struct story *story)
+{
+    static const struct members no_keys;
+    size_t variants = story->outline->variants.count;
+    struct layout layout = {story, .line_of = ARENA_ARRAY(story->arena, size_t, variants),
+                            .is_tallied = ARENA_ARRAY(story->arena, bool, variants)};
+    const struct summary *lead = NULL;
+    FOR_EACH (summary, &story->analysis->summaries)
+        lead = !lead || summary->metric_index < lead->metric_index ? summary : lead;
+    sheet_for(&layout, lead ? lead->keys : &no_keys);
+    for (size_t i = 0; layout.sheets.items && i < story->outline->cases.count; i++)
+        add_case(&layout, i);
+    return layout.sheets;
+}
+
+const char *tally_status(struct arena *arena, const struct tally *tally)
+{
+    const struct trial *trial = tally->first_failure;
+    if (!trial)
+        return tally->timed[STATUS_SKIPPED] ? "skipped" : NULL;
+    const char *failure = trial_extras(trial)->failure;
+    const char *status = failure ? prose_text(arena, failure) : status_names[trial->status];
+    unsigned passed = tally->timed[STATUS_PASS], failed = 0;
+    for (size_t i = STATUS_ERROR; i < STATUS_COUNT; i++)
+        failed += tally->timed[i];
+    if (!passed)
+        return status;
+    if (!failed)
+        return arena_printf(arena, "%s %s", trial_kind_names[trial->kind], status);
+    return arena_printf(arena, "%u of %u %s", failed, failed + passed, failed == tally->timed[trial->status] ? status : "failed");
+}
+
+enum tone tally_tone(const struct tally *tally)
+{
+    return !tally->first_failure ? TONE_FAINT : tally->first_failure->tolerated ? TONE_CAUTION : TONE_BAD;
+}

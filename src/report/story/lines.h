@@ -1,0 +1,31 @@
+/* Summaries laid out in lines, one for each case, series and variant, with the metrics side by side. */
+#pragma once
+
+#include "report/story/story.h"
+
+struct line {
+    size_t case_index, variant_index, position;
+    const struct members *keys;      /* NULL if the variant gave nothing in this case */
+    const struct summary **summaries; /* by metric; NULL for those that it lacks */
+    const struct tally *tally;       /* on one line of each case and variant, otherwise NULL */
+    double order;                    /* for sorting */
+};
+
+/* The lines whose series have keys of the same names. */
+struct sheet {
+    const struct members *keys; /* of its first series */
+    size_t lead_metric;         /* the first that it has */
+    ARRAY_OF(struct line) lines;
+};
+
+struct sheets {
+    struct sheet *items;
+    size_t count;
+};
+
+/* The first has the first metric, and the lines of variants that gave nothing. */
+struct sheets sheets_make(const struct story *story);
+
+/* "timeout", "2 of 9 crashed"; NULL if all passed, or none ran. */
+const char *tally_status(struct arena *arena, const struct tally *tally);
+enum tone tally_tone(const struct tally *tally);

@@ -1,0 +1,143 @@
+/* The end of a report: advice, warnings, why the cases stopped, and where it all came from. */
+#include "base/path.h"
+#include "base/shell_words.h"
+#include "base/units.h"
+#include "report/story/story.h"
+
+/* Advice that differs only in its figures is given once. */
+static void gather_advice(struct story *story, struct texts *notes)
+{
+    struct lookup kinds = {0};
+    ARRAY_OF(struct comparison_list) alike = {0};
+    FOR_EACH (comparison, &story->judged) {
+        if (!(*comparison)->advice || (*comparison)->verdict == VERDICT_INVALID)
+            continue;
+        AUTO_BUFFER kind = {0};
+        likeness_add(&kind, (*comparison)->advice);
+        size_t at = lookup_add(&kinds, story->arena, buffer_str(&kind), alike.count);
+        if (at == alike.count)
+            ARRAY_ADD(story->arena, &alike, (struct comparison_list){0});
+        ARRAY_ADD(story->arena, &alike.items[at], *comparison);
+    }
+    FOR_EACH (list, &alike) {
+        const struct comparison *first = list->items[0];
+        const char *advice = prose_sentence(story->arena, first->advice), *place = story_place(story, first->variant);
+        bool is_general = list->count == story->judged.count;
+        FOR_EACH (comparison, list)
+            is_general = is_general && text_equal((*comparison)->advice, first->advice);
+        const char *more = list->count == 1 ? "" : arena_printf(story->arena, ", and %s more like it", count_text(story->arena, list->count - 1));
+        ARRAY_ADD(story->arena, notes, is_general ? advice : arena_printf(story->arena, "%s%s%s%s: %s", story->mentions[first->variant->variant_index],
+                                            *place ? " in " : "", place, more, advice));
+    }
+}
+
+static const char *describe_stops(struct story *story, enum stop_reason reason)
+{
+    struct texts names = {0};
+    unsigned fewest = UINT32_MAX, most = 0;
+    for (size_t i = 0; i < story->outline->cases.count; i++) {
+        const struct case_stop *stop = &story->record->cases[i].stop;
+        if (stop->reason != reason)
+            continue;
+        ARRAY_ADD(story->arena, &names, story->outline->cases.items[i].name);
+        fewest = stop->rounds < fewest ? stop->rounds : fewest;
+        most = stop->rounds > most ? stop->rounds : most;
+    }
+    if (!names.count)
+        return NULL;
+    const char *rounds = count_of(story->arena, most, "round"), *why = wording_stop(reason);
+    if (fewest < most)
+        rounds = arena_printf(story->arena, "%u to %s", fewest, rounds);
+    if (reason == STOP_MAX_TIME)
+        why = arena_printf(story->arena, "%s (max_time is %s)", why, duration_text(story->arena, story->outline->rounds.max_time));
+    if (story->outline->cases.count == 1)
+        return arena_printf(story->arena, "Stopped after %s: %s.", rounds, why);
+    bool is_named = names.count <= 3 || (reason != STOP_DECIDED && names.count < story->outline->cases.count);
+    return arena_printf(story->arena, "%s stopped after %s: %s.",
+                        is_named ? prose_names(story->arena, &names, 3) : count_of(story->arena, names.count, "case"), rounds, why);
+}
+
+static void gather_stops(struct story *story, struct texts *notes)
+{
+    static const enum stop_reason told[] = {STOP_DECIDED, STOP_PRECISE, STOP_STEADY, STOP_MAX_ROUNDS, STOP_MAX_TIME, STOP_FAILING};
+    for (size_t i = 0; story->outline->rounds.sequential && i < COUNT_OF(told); i++) {
+        const char *text = describe_stops(story, told[i]);
+        bool goes_without_saying = story->is_in_sentences && (told[i] == STOP_DECIDED || told[i] == STOP_PRECISE);
+        if (text && !goes_without_saying)
+            ARRAY_ADD(story->arena, notes, text);
+    }
+}
+
+static void tell_list(struct story *story, const char *heading, enum tone tone, const struct texts *items)
+{
+    if (!items->count)
+        return;
+    size_t shown = story_items_to_show(story, items->count);
+    story_add(story, BLOCK_HEADING, TONE_PLAIN, heading);
+    for (size_t i = 0; i < shown; i++)
+        story_add(story, BLOCK_ITEM, tone, items->items[i]);
+    story_say_more(story, shown, items->count);
+}
+
+void story_tell_notes(struct story *story)
+{
+    struct texts warnings = {0}, notes = {0};
+    FOR_EACH (warning, &story->analysis->warnings)
+        ARRAY_ADD(story->arena, &warnings, prose_sentence(story->arena, *warning));
+    FOR_EACH (note, &story->analysis->notes)
+        ARRAY_ADD(story->arena, &notes, prose_sentence(story->arena, *note));
+    gather_stops(story, &notes);
+    gather_advice(story, &notes);
+    tell_list(story, "Warnings", TONE_CAUTION, &warnings);
+    tell_list(story, "Notes", TONE_PLAIN, &notes);
+}
+
+static const char *describe_machine(struct story *story)
+{
+    static const char *const names[] = {"host", "cpu", "kernel", "started"};
+    struct value provenance = value_map(story->record->provenance), repository = value_get(provenance, "repository");
+    struct texts parts = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *text = value_get_text(provenance, names[i]);
+        if (text)
+            ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s%s", text_equal(names[i], "kernel") ? "Linux " : "", prose_text(story->arena, text)));
+    }
+    const char *commit = value_get_text(repository, "commit");
+    if (commit)
+        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "commit %.12s%s", commit, value_get_bool(repository, "dirty") ? " with changes" : ""));
+    return parts.count ? texts_join(story->arena, &parts, ", ") : NULL;
+}
+
+static void tell_where_the_rest_is(struct story *story)
+{
+    const char *folder = story->record->folder;
+    if (!story->left_rows_out)
+        return;
+    story_add(story, BLOCK_HEADING, TONE_PLAIN, "The rest");
+    if (!folder) {
+        story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN, "Some rows are left out. --format json or csv gives them all.");
+        return;
+    }
+    story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN, "Some rows are left out. They are all in the run folder's results.json and CSV files, and in:");
+    story_add(story, BLOCK_COMMAND, TONE_PLAIN,
+              shell_join(story->arena, &(struct texts){(const char *[]){"assay", "report", folder, "--verbose"}, 4}));
+}
+
+void story_tell_origin(struct story *story)
+{
+    const struct record *record = story->record;
+    tell_where_the_rest_is(story);
+    /* Whoever typed the command, and kept nothing, needs no reminder of it. */
+    if ((!story->plan.can_fold && !record->folder) || !record->request.argv.count)
+        return;
+    struct texts words = {0};
+    FOR_EACH (word, &record->request.argv)
+        ARRAY_ADD(story->arena, &words, words.count ? *word : path_name(*word));
+    story_add(story, BLOCK_FOLD, TONE_PLAIN, "To reproduce");
+    story_add(story, BLOCK_COMMAND, TONE_PLAIN, prose_shorten(story->arena, shell_join(story->arena, &words), 2000));
+    const char *machine = record->outline.origin == ORIGIN_RUN ? describe_machine(story) : NULL;
+    if (machine)
+        story_say(story, BLOCK_ITEM, TONE_FAINT, "Run on %s", machine);
+    if (record->folder)
+        story_say(story, BLOCK_ITEM, TONE_FAINT, "Kept in %s", prose_name(story->arena, record->folder));
+}

@@ -1,0 +1,115 @@
+/* Figures over all cases, and the series that could not take part. */
+#include "report/story/story.h"
+
+#include <math.h>
+
+enum { MOST_NAMES = 4 };
+
+static void end_table(struct story *story, const struct table *table, size_t total)
+{
+    story_add_table(story, table);
+    if (table->rows.count < total)
+        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more.", count_text(story->arena, total - table->rows.count));
+}
+
+static const char *left_out_remark(struct story *story, const struct texts *left_out)
+{
+    return left_out->count ? arena_printf(story->arena, "leaves out %s", prose_names(story->arena, left_out, MOST_NAMES)) : NULL;
+}
+
+void story_tell_geomeans(struct story *story)
+{
+    ARRAY_OF(const struct geomean *) untold = {0};
+    FOR_EACH (geomean, &story->analysis->geomeans) {
+        const struct metric *metric = story_metric(story, geomean->metric_index);
+        if (geomean->count > 1 && isfinite(geomean->ratio) && !(metric->judged && story->is_by_contest))
+            ARRAY_ADD(story->arena, &untold, geomean);
+    }
+    if (!untold.count)
+        return;
+    struct table *table = story_new_table(story);
+    const struct column columns[] = {{"metric", COLUMN_NAME},   {"variant", COLUMN_NAME},   {"against", COLUMN_NAME},
+                                     {"change", COLUMN_NUMBER}, {"interval", COLUMN_RANGE}, {"ratios", COLUMN_NUMBER, 1}};
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_add_column(table, columns[i]);
+    for (size_t i = 0, shown = story_rows_to_show(story, untold.count); i < shown; i++) {
+        const struct geomean *geomean = untold.items[i];
+        const struct metric *metric = story_metric(story, geomean->metric_index);
+        struct change change = {geomean->ratio, geomean->low, geomean->high};
+        bool noisy = story_is_noisy(story, geomean);
+        struct table_row *row = table_add_row(table);
+        row->cells[0].text = prose_text(story->arena, metric->name);
+        row->cells[1].text = story->labels[geomean->variant_index];
+        row->cells[2].text = story->labels[geomean->reference_index];
+        row->cells[3].text = noisy ? wording_direction(metric, change.ratio > 1) : wording_ratio(story->arena, metric, change);
+        row->cells[4].text = noisy ? "noisy" : wording_interval(story->arena, change);
+        row->cells[5].text = count_text(story->arena, geomean->count);
+        row->remark = left_out_remark(story, &geomean->left_out);
+    }
+    story_add(story, BLOCK_FOLD, TONE_PLAIN, story->is_by_contest ? "Geomeans of the other metrics" : "Geomeans");
+    end_table(story, table, untold.count);
+}
+
+void story_tell_totals(struct story *story)
+{
+    size_t count = story->analysis->totals.count;
+    if (!count)
+        return;
+    struct table *table = story_new_table(story);
+    table_add_column(table, (struct column){"of the medians", COLUMN_NAME});
+    table_add_column(table, (struct column){"variant", COLUMN_NAME});
+    table_add_column(table, (struct column){"total", COLUMN_NUMBER});
+    for (size_t i = 0, shown = story_rows_to_show(story, count); i < shown; i++) {
+        const struct metric_total *total = &story->analysis->totals.items[i];
+        const struct metric *metric = story_metric(story, total->metric_index);
+        int digits = system_field_find(metric->name) ? USUAL_DIGITS : EXACT_DIGITS;
+        struct table_row *row = table_add_row(table);
+        row->cells[0].text = arena_printf(story->arena, "%s of %s", metric->total == TOTAL_MEAN ? "mean" : "sum",
+                                          prose_name(story->arena, metric->name));
+        row->cells[1].text = story->outline->variants.count > 1 ? story->labels[total->variant_index] : NULL;
+        row->cells[2].text = scale_amount(story->arena, scale_for(story->arena, metric->unit, total->value, digits), total->value);
+        row->remark = left_out_remark(story, &total->left_out);
+    }
+    story_add(story, BLOCK_HEADING, TONE_PLAIN, "Totals");
+    end_table(story, table, count);
+}
+
+/* Lists the series under the variant that has it, if only one of several does. A side that failed is told of
+ * elsewhere. */
+static void note_if_one_sided(struct story *story, const struct summary *series, size_t count, struct texts *lists)
+{
+    for (size_t i = 1; i < count; i++)
+        if (series[i].variant_index != series->variant_index)
+            return;
+    for (size_t v = 0; v < story->outline->variants.count; v++) {
+        const struct tally *tally = &story->analysis->cases[series->case_index].tallies[v];
+        if (v != series->variant_index && (story->outline->origin != ORIGIN_RUN || tally->timed[STATUS_PASS])) {
+            const char *place = story_place(story, series);
+            if (*place)
+                ARRAY_ADD(story->arena, &lists[series->variant_index], place);
+            return;
+        }
+    }
+}
+
+void story_tell_one_sided(struct story *story)
+{
+    if (!outline_pair_count(story->outline))
+        return;
+    const struct summary *all = story->analysis->summaries.items;
+    size_t count = story->analysis->summaries.count;
+    struct texts *lists = ARENA_ARRAY(story->arena, struct texts, story->outline->variants.count);
+    for (size_t from = 0, to = 0; from < count; from = to) {
+        while (to < count && all[to].case_index == all[from].case_index && all[to].keys == all[from].keys)
+            to++;
+        note_if_one_sided(story, &all[from], to - from, lists);
+    }
+    for (size_t v = 0, told = 0; v < story->outline->variants.count; v++) {
+        if (!lists[v].count)
+            continue;
+        if (told++ == 0)
+            story_add(story, BLOCK_HEADING, TONE_PLAIN, "Not compared");
+        story_say(story, BLOCK_ITEM, TONE_CAUTION, "Only in %s: %s", story->mentions[v],
+                  prose_list(story->arena, &lists[v], story_items_to_show(story, lists[v].count)));
+    }
+}

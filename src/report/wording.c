@@ -1,0 +1,368 @@
+#include "report/wording.h"
+
+#include "base/units.h"
+#include "report/amount.h"
+#include "report/writers.h"
+
+#include <math.h>
+
+/* From here on, "2.3× slower" is easier to picture than a percentage. */
+#define LARGE_FACTOR 1.9
+
+enum manner { MANNER_SPEED, MANNER_SIZE, MANNER_LEVEL };
+
+static enum manner manner_of(const struct metric *metric)
+{
+    enum dimension dimension = metric->unit ? unit_find(str_of(metric->unit)).dimension : DIMENSION_NONE;
+    bool is_rate = dimension == DIMENSION_BANDWIDTH || dimension == DIMENSION_RATE;
+    if (metric->higher_is_better ? is_rate : dimension == DIMENSION_TIME)
+        return MANNER_SPEED;
+    return dimension == DIMENSION_SIZE ? MANNER_SIZE : MANNER_LEVEL;
+}
+
+const char *wording_direction(const struct metric *metric, bool rises)
+{
+    enum manner manner = manner_of(metric);
+    if (manner == MANNER_SPEED)
+        return rises == metric->higher_is_better ? "faster" : "slower";
+    if (manner == MANNER_SIZE)
+        return rises ? "larger" : "smaller";
+    return rises ? "higher" : "lower";
+}
+
+const char *wording_best(const struct metric *metric)
+{
+    enum manner manner = manner_of(metric);
+    if (manner == MANNER_SPEED)
+        return "fastest";
+    if (manner == MANNER_SIZE)
+        return metric->higher_is_better ? "largest" : "smallest";
+    return metric->higher_is_better ? "highest" : "lowest";
+}
+
+static bool has_interval(struct change change)
+{
+    return isfinite(change.low) && isfinite(change.high);
+}
+
+static bool is_large(double ratio)
+{
+    return ratio >= LARGE_FACTOR || ratio <= 1 / LARGE_FACTOR;
+}
+
+/* Tenths of a percent, unless the interval is too wide for them, or the change too small to show in them. */
+static int percent_decimals(struct change change)
+{
+    double size = fabs(change.ratio - 1), width = has_interval(change) ? change.high - change.low : 0;
+    if (width >= 0.2 || (size >= 0.1 && (width >= 0.1 || !has_interval(change))))
+        return 0;
+    return size > 0 && size < 0.001 && width < 0.002 ? 2 : 1;
+}
+
+static const char *percent(struct arena *arena, double ratio, int decimals, bool with_sign)
+{
+    double amount = (ratio - 1) * 100;
+    if (fabs(amount) < 0.5 * exp10(-decimals))
+        return arena_printf(arena, "%.*f%%", decimals, 0.0);
+    return with_sign ? arena_printf(arena, "%+.*f%%", decimals, amount)
+                     : arena_printf(arena, "%.*f%%", decimals, fabs(amount));
+}
+
+static const char *factor(struct arena *arena, double ratio, struct change change)
+{
+    bool is_tight = has_interval(change) && change.high < change.low * 1.1;
+    return scale_amount(arena, (struct scale){1, "×", is_tight ? 3 : 2}, ratio);
+}
+
+/* The ends of the interval: as factors beside a large change, else as percentages. */
+static void interval_ends(struct arena *arena, struct change change, bool with_signs, const char *ends[2])
+{
+    bool large = is_large(change.ratio), reversed = change.ratio < 1 && (large || !with_signs);
+    const double ratios[] = {reversed ? change.high : change.low, reversed ? change.low : change.high};
+    for (size_t i = 0; i < 2; i++)
+        ends[i] = large ? factor(arena, reversed ? 1 / ratios[i] : ratios[i], change)
+                        : percent(arena, ratios[i], percent_decimals(change), with_signs);
+}
+
+/* "9.8% slower", "2.3× faster" */
+static const char *size_and_direction(struct arena *arena, const struct metric *metric, struct change change)
+{
+    const char *size = is_large(change.ratio) ? factor(arena, fmax(change.ratio, 1 / change.ratio), change)
+                                              : percent(arena, change.ratio, percent_decimals(change), false);
+    return arena_printf(arena, "%s %s", size, wording_direction(metric, change.ratio > 1));
+}
+
+const char *wording_ratio(struct arena *arena, const struct metric *metric, struct change change)
+{
+    if (!isfinite(change.ratio))
+        return "";
+    return is_large(change.ratio) ? size_and_direction(arena, metric, change)
+                                  : percent(arena, change.ratio, percent_decimals(change), true);
+}
+
+const char *wording_interval(struct arena *arena, struct change change)
+{
+    const char *ends[2];
+    if (!has_interval(change) || change.low == change.high)
+        return "";
+    interval_ends(arena, change, true, ends);
+    return arena_printf(arena, "%s … %s", ends[0], ends[1]);
+}
+
+static const char *range(struct arena *arena, const char *from, const char *to)
+{
+    return text_equal(from, to) ? "" : arena_printf(arena, " (%s to %s)", from, to);
+}
+
+static const char *ratio_range(struct arena *arena, struct change change, bool with_signs)
+{
+    const char *ends[2];
+    if (!has_interval(change))
+        return "";
+    interval_ends(arena, change, with_signs, ends);
+    return range(arena, ends[0], ends[1]);
+}
+
+const char *wording_change(struct arena *arena, const struct metric *metric, struct change change,
+                           const char *reference)
+{
+    if (change.ratio == 1)
+        return arena_printf(arena, "level with %s%s", reference, ratio_range(arena, change, true));
+    bool one_sided = change.ratio > 1 ? change.low >= 1 : change.high <= 1;
+    return arena_printf(arena, "%s than %s%s", size_and_direction(arena, metric, change), reference,
+                        ratio_range(arena, change, !one_sided));
+}
+
+static struct change change_of(const struct comparison *comparison)
+{
+    return (struct change){comparison->ratio, comparison->low, comparison->high};
+}
+
+static bool has_ratio(const struct comparison *comparison)
+{
+    return isfinite(comparison->ratio) && comparison->ratio > 0;
+}
+
+/* Above 0 if the variant's values are the greater. */
+static double lean_of(const struct comparison *comparison)
+{
+    if (has_ratio(comparison))
+        return log(comparison->ratio);
+    double size = fmax(fabs(comparison->variant->median), fabs(comparison->reference->median));
+    return isfinite(comparison->difference) && size > 0 ? comparison->difference / size : 0;
+}
+
+double comparison_badness(const struct metric *metric, const struct comparison *comparison)
+{
+    return metric->higher_is_better ? -lean_of(comparison) : lean_of(comparison);
+}
+
+static const char *signed_amount(struct arena *arena, const struct metric *metric, double amount)
+{
+    return arena_printf(arena, "%s%s", amount > 0 ? "+" : "", amount_text(arena, metric->unit, amount));
+}
+
+const char *wording_comparison_change(struct arena *arena, const struct metric *metric,
+                                      const struct comparison *comparison)
+{
+    if (comparison->verdict == VERDICT_INVALID)
+        return "";
+    if (comparison->noisy)
+        return lean_of(comparison) == 0 ? "level" : wording_direction(metric, lean_of(comparison) > 0);
+    if (has_ratio(comparison))
+        return wording_ratio(arena, metric, change_of(comparison));
+    return isfinite(comparison->difference) ? signed_amount(arena, metric, comparison->difference) : "";
+}
+
+static bool has_difference_interval(const struct comparison *comparison)
+{
+    return isfinite(comparison->difference_low) && isfinite(comparison->difference_high) &&
+           comparison->difference_low != comparison->difference_high;
+}
+
+const char *wording_comparison_interval(struct arena *arena, const struct metric *metric,
+                                        const struct comparison *comparison)
+{
+    if (comparison->verdict == VERDICT_INVALID)
+        return "";
+    if (comparison->noisy)
+        return "noisy";
+    if (has_ratio(comparison))
+        return wording_interval(arena, change_of(comparison));
+    if (!has_difference_interval(comparison))
+        return "";
+    return arena_printf(arena, "%s … %s", signed_amount(arena, metric, comparison->difference_low),
+                        signed_amount(arena, metric, comparison->difference_high));
+}
+
+static const char *direction_of(const struct metric *metric, enum verdict verdict)
+{
+    return wording_direction(metric, (verdict == VERDICT_BETTER) == metric->higher_is_better);
+}
+
+static bool is_difference(enum verdict verdict)
+{
+    return verdict == VERDICT_BETTER || verdict == VERDICT_WORSE;
+}
+
+const char *wording_verdict(const struct comparison *comparison)
+{
+    if (is_difference(comparison->hint))
+        return hint_name(comparison->hint);
+    return comparison->verdict == VERDICT_NONE ? "" : verdict_names[comparison->verdict];
+}
+
+enum tone wording_tone(const struct comparison *comparison)
+{
+    if (comparison->gate == GATE_FAILED || comparison->verdict == VERDICT_WORSE || comparison->verdict == VERDICT_INVALID)
+        return TONE_BAD;
+    if (comparison->verdict == VERDICT_BETTER)
+        return TONE_GOOD;
+    return comparison->verdict == VERDICT_INCONCLUSIVE ? TONE_CAUTION : TONE_PLAIN;
+}
+
+const char *wording_causes(struct arena *arena, const struct comparison *comparison)
+{
+    struct texts phrases = {0};
+    FOR_EACH (cause, &comparison->causes)
+        if (cause->phrase && phrases.count < 2)
+            ARRAY_ADD(arena, &phrases, prose_text(arena, cause->phrase));
+    return phrases.count ? texts_join(arena, &phrases, ", and ") : "";
+}
+
+const char *wording_noisy_change(struct arena *arena, const struct metric *metric, bool rises, const char *reference)
+{
+    return arena_printf(arena, "%s than %s (too noisy to say by how much)", wording_direction(metric, rises), reference);
+}
+
+const char *wording_comparison(struct arena *arena, const struct metric *metric, const struct comparison *c,
+                                   const char *reference)
+{
+    const char *direction = wording_direction(metric, lean_of(c) > 0);
+    if (lean_of(c) == 0)
+        return arena_printf(arena, "level with %s", reference);
+    if (c->noisy)
+        return wording_noisy_change(arena, metric, lean_of(c) > 0, reference);
+    if (has_ratio(c))
+        return wording_change(arena, metric, change_of(c), reference);
+    const char *interval = !has_difference_interval(c) ? ""
+                                                       : range(arena, signed_amount(arena, metric, c->difference_low),
+                                                               signed_amount(arena, metric, c->difference_high));
+    return arena_printf(arena, "%s %s than %s%s", amount_text(arena, metric->unit, fabs(c->difference)), direction,
+                        reference, interval);
+}
+
+static const char *claim(struct arena *arena, const struct outline *outline, const struct comparison *c,
+                         const char *variant, const char *reference)
+{
+    const struct metric *metric = &outline->metrics.items[c->variant->metric_index];
+    const char *change = wording_comparison(arena, metric, c, reference);
+    if (c->verdict == VERDICT_INVALID)
+        return arena_printf(arena, "%s cannot be compared with %s", variant, reference);
+    if (c->verdict == VERDICT_SAME && c->variant->min == c->reference->max && c->variant->max == c->reference->min)
+        return arena_printf(arena, "%s is exactly the same as %s", variant, reference);
+    if (c->verdict == VERDICT_SAME)
+        return arena_printf(arena, "%s is the same as %s to within %g%%%s", variant, reference,
+                            outline->compare.margin * 100, c->noisy ? "" : ratio_range(arena, change_of(c), true));
+    /* "Higher" alone would not say whether that is good. */
+    if (is_difference(c->verdict) && manner_of(metric) != MANNER_SPEED)
+        return arena_printf(arena, "%s is %s, which is %s", variant, change, verdict_names[c->verdict]);
+    if (is_difference(c->verdict))
+        return arena_printf(arena, "%s is %s", variant, change);
+    if (is_difference(c->hint))
+        return arena_printf(arena, "%s is likely %s: it measured %s", variant, direction_of(metric, c->hint), change);
+    return arena_printf(arena, "%s%s measured %s", c->verdict == VERDICT_NONE ? "" : "No verdict: ", variant, change);
+}
+
+static const char *basis(struct arena *arena, const struct record *record, const struct comparison *c)
+{
+    if (!c->paired) {
+        const char *noun = record->outline.origin == ORIGIN_DIFF_OF_FILES ? "sample" : "trial";
+        bool is_even = c->variant->samples.count == c->reference->samples.count;
+        return arena_printf(arena, ", from %s%s a side, not interleaved", is_even ? "" : "at least ",
+                            count_of(arena, c->rounds, noun));
+    }
+    bool is_decided = is_difference(c->verdict) || c->verdict == VERDICT_SAME;
+    const char *lost = c->lost_rounds ? arena_printf(arena, " (%u more lost to failures)", c->lost_rounds) : "";
+    return arena_printf(arena, ", %s %s%s", is_decided ? "decided in" : "after", count_of(arena, c->rounds, "round"),
+                        lost);
+}
+
+const char *wording_sentence(struct arena *arena, const struct record *record, const struct comparison *comparison,
+                             const char *variant, const char *reference)
+{
+    const char *causes = wording_causes(arena, comparison);
+    return arena_printf(arena, "%s%s%s%s.", claim(arena, &record->outline, comparison, variant, reference),
+                        comparison->verdict == VERDICT_INVALID ? "" : basis(arena, record, comparison),
+                        *causes ? "; " : "", causes);
+}
+
+const char *wording_stop(enum stop_reason reason)
+{
+    static const char *const words[STOP_REASON_COUNT] = {
+        [STOP_NOT_YET] = "unfinished",          [STOP_ROUNDS_DONE] = "ran all rounds",
+        [STOP_DECIDED] = "decided",             [STOP_PRECISE] = "precise enough",
+        [STOP_STEADY] = "steady",               [STOP_MAX_ROUNDS] = "out of rounds",
+        [STOP_MAX_TIME] = "out of time",        [STOP_FAILING] = "kept failing",
+        [STOP_SKIPPED] = "skipped",
+    };
+    return words[reason];
+}
+
+const char *wording_status(struct arena *arena, const struct trial *trial)
+{
+    const char *failure = trial_extras(trial)->failure, *status = status_names[trial->status];
+    return failure ? arena_printf(arena, "%s (%s)", status, prose_text(arena, failure)) : status;
+}
+
+const char *wording_fact(struct arena *arena, struct value fact)
+{
+    struct texts items = {0};
+    if (fact.kind == VALUE_LIST) {
+        FOR_EACH (item, &fact.list)
+            ARRAY_ADD(arena, &items, value_display(arena, *item));
+    } else if (fact.kind == VALUE_MAP) {
+        FOR_EACH (member, &fact.map)
+            ARRAY_ADD(arena, &items, arena_printf(arena, "%s: %s", member->name, value_display(arena, member->value)));
+    } else if (fact.kind != VALUE_NIL) {
+        ARRAY_ADD(arena, &items, value_display(arena, fact));
+    }
+    return items.count ? prose_text(arena, texts_join(arena, &items, ", ")) : "none";
+}
+
+static const char *entry_change(struct arena *arena, const char *key, struct value before, struct value after)
+{
+    return arena_printf(arena, "%s → %s at %s", wording_fact(arena, before), wording_fact(arena, after),
+                        prose_text(arena, key));
+}
+
+const char *wording_fact_change(struct arena *arena, struct value before, struct value after)
+{
+    if (before.kind != VALUE_MAP || after.kind != VALUE_MAP)
+        return arena_printf(arena, "%s → %s", wording_fact(arena, before), wording_fact(arena, after));
+    struct lookup positions = {0};
+    struct texts changes = {0};
+    bool *is_kept = ARENA_ARRAY(arena, bool, before.map.count);
+    for (size_t i = 0; i < before.map.count; i++)
+        lookup_add(&positions, arena, str_of(before.map.items[i].name), i);
+    FOR_EACH (member, &after.map) {
+        size_t at = lookup_find(&positions, str_of(member->name));
+        struct value old = at == NO_INDEX ? (struct value){0} : before.map.items[at].value;
+        if (at != NO_INDEX)
+            is_kept[at] = true;
+        if (!value_equal(old, member->value))
+            ARRAY_ADD(arena, &changes, entry_change(arena, member->name, old, member->value));
+    }
+    for (size_t i = 0; i < before.map.count; i++)
+        if (!is_kept[i])
+            ARRAY_ADD(arena, &changes,
+                      entry_change(arena, before.map.items[i].name, before.map.items[i].value, (struct value){0}));
+    return prose_list(arena, &changes, 4);
+}
+
+const char *wording_series(struct arena *arena, const struct members *keys)
+{
+    if (keys->count == 1 && keys->items[0].value.kind == VALUE_TEXT)
+        return prose_text(arena, keys->items[0].value.text);
+    return keys->count ? prose_text(arena, members_display(arena, keys)) : "";
+}

@@ -1,0 +1,24 @@
+/* The writers behind report.h. Write errors are left on the stream, for whoever closes it. */
+#pragma once
+
+#include "report/report.h"
+
+void report_write_text(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_markdown(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_json(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_junit(FILE *out, const struct analysis *analysis, const struct report_style *style);
+
+void report_write_summary_csv(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_comparisons_csv(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_samples_csv(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_evidence_csv(FILE *out, const struct analysis *analysis, const struct report_style *style);
+
+/* Writes text out and empties it. */
+void report_flush(FILE *out, struct buffer *text);
+/* The same, once there is enough to be worth a write. */
+void report_drain(FILE *out, struct buffer *text);
+
+/* NULL for GATE_NONE. */
+const char *gate_name(enum gate gate);
+/* "likely better", "likely worse" or NULL. */
+const char *hint_name(enum verdict hint);
