@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_SPANS = 64 };
+enum { MOST_SPANS = 128, STRIPE = 16 << 10 };
 
 struct spans {
     struct {
@@ -36,6 +36,24 @@ static int add_read_only_segments(struct dl_phdr_info *object, size_t size, void
     return 0;
 }
 
+/* A fault brings in 64 KiB around it, but stops at the edge of a mapping. Advice for every other stripe makes edges. */
+static void stripe_span_of(const struct spans *spans, uintptr_t code)
+{
+    uintptr_t page = getauxval(AT_PAGESZ), stripe = page > STRIPE ? page : STRIPE;
+    FOR_EACH (span, spans)
+        if (span->start <= code && code < span->end)
+            for (uintptr_t at = span->start; at + stripe <= span->end; at += 2 * stripe)
+                madvise((void *)at, stripe, MADV_RANDOM);
+}
+
+void footprint_prepare(void)
+{
+    struct spans spans = {0};
+    dl_iterate_phdr(add_read_only_segments, &spans);
+    stripe_span_of(&spans, (uintptr_t)footprint_prepare);
+    stripe_span_of(&spans, (uintptr_t)execve);
+}
+
 void footprint_shed(void)
 {
     AUTO_CLOSE int fd = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
@@ -43,7 +61,7 @@ void footprint_shed(void)
     /* Listed first, because listing them touches them. */
     struct spans spans = {0};
     dl_iterate_phdr(add_read_only_segments, &spans);
-    for (size_t i = 0; i < spans.count; i++)
-        madvise((void *)spans.items[i].start, spans.items[i].end - spans.items[i].start, MADV_DONTNEED);
+    FOR_EACH (span, &spans)
+        madvise((void *)span->start, span->end - span->start, MADV_DONTNEED);
     TEMP_FAILURE_RETRY(write(fd, "5", 1));
 }

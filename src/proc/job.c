@@ -322,6 +322,7 @@ static void complete_outcome(struct job *job)
         outcome->stdout_bytes = stream_bytes(&job->streams.out);
         outcome->stderr_bytes = stream_bytes(&job->streams.err);
         interference_finish(&job->interference, &job->launch.cpus, outcome);
+        job->has_grown |= !isnan(outcome->steal);
     }
     if (isnan(outcome->wall))
         forget_measures(outcome);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "proc/cgroup.h"
 #include "proc/descriptors.h"
+#include "proc/footprint.h"
 #include "proc/protocol.h"
 #include "proc/reaper.h"
 #include "proc/tree.h"
@@ -128,6 +129,7 @@ void keeper_main(int control)
     close(control);
     descriptors_close_others(keeper.control);
     descriptors_fill_standard();
+    footprint_prepare();
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);

@@ -152,6 +152,19 @@ static bool slot_send(const struct slot *slot, struct str bytes)
     }
 }
 
+/* In a slot process, names like /dev/stdout would mean the slot's own descriptors. */
+static const char *as_seen_from_assay(struct arena *arena, const char *path)
+{
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (size_t fd = 0; fd < COUNT_OF(standard); fd++)
+        if (text_equal(path, standard[fd]))
+            return arena_printf(arena, "/proc/%d/fd/%zu", getpid(), fd);
+    struct str rest = str_of(path);
+    if (str_take_prefix(&rest, "/dev/fd/") || str_take_prefix(&rest, "/proc/self/fd/"))
+        return arena_printf(arena, "/proc/%d/fd/%s", getpid(), rest.data);
+    return path;
+}
+
 bool slot_launch(struct slot *slot, const struct launch *launch, struct error *err)
 {
     if (slot->is_busy)
@@ -161,6 +174,9 @@ bool slot_launch(struct slot *slot, const struct launch *launch, struct error *e
     arena_reset(&slot->scratch);
     struct launch whole = *launch;
     whole.env = environment_for(&slot->scratch, launch);
+    whole.stdin_path = as_seen_from_assay(&slot->scratch, whole.stdin_path);
+    whole.out.path = as_seen_from_assay(&slot->scratch, whole.out.path);
+    whole.err.path = as_seen_from_assay(&slot->scratch, whole.err.path);
     if (!whole.program && !whole.builtin)
         whole.program =
             program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&whole.env, "PATH"));

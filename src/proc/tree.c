@@ -1,6 +1,5 @@
 #include "proc/tree.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -15,7 +14,6 @@
 #include <unistd.h>
 
 #define PID_LIMIT ((size_t)1 << 22) /* the kernel's PID_MAX_LIMIT */
-#define PATIENCE 2.0                /* seconds to go on trying when nothing can be signalled */
 
 struct process {
     pid_t pid, parent, group;
@@ -207,12 +205,12 @@ static void kill_process(const struct process *process, void *context)
 
 void tree_kill(const struct pids *spared, bool (*reap)(void *context), void *context)
 {
-    double last_progress = clock_seconds(), pause = 100e-6;
-    while (clock_seconds() < last_progress + PATIENCE) {
+    enum { MOST_FRUITLESS_PASSES = 12 };
+    double pause = 100e-6;
+    for (int fruitless = 0; fruitless < MOST_FRUITLESS_PASSES;) {
         struct sweep sweep = {.reaps = !reap};
         tree_walk(spared, kill_process, &sweep);
-        if (sweep.dying)
-            last_progress = clock_seconds();
+        fruitless = sweep.dying ? 0 : fruitless + 1;
         poll_for(NULL, 0, pause);
         pause = pause < 0.01 ? 2 * pause : pause;
         if (reap ? !reap(context) : !sweep.seen)
