@@ -160,7 +160,7 @@ const char *scale_amount(struct arena *arena, struct scale scale, double amount)
     return *number ? arena_printf(arena, "%s%s", number, scale.suffix) : "";
 }
 
-const char *amount_text(struct arena *arena, const char *unit, double amount)
+const char *amount_alone(struct arena *arena, const char *unit, double amount)
 {
     return scale_amount(arena, scale_for(arena, unit, amount, USUAL_DIGITS), amount);
 }

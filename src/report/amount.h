@@ -25,7 +25,7 @@ bool summaries_share_scale(const struct summary *const *summaries, size_t count)
 const char *scale_number(struct arena *arena, struct scale scale, double amount);
 const char *scale_amount(struct arena *arena, struct scale scale, double amount);
 /* One amount alone, to three digits. */
-const char *amount_text(struct arena *arena, const char *unit, double amount);
+const char *amount_alone(struct arena *arena, const char *unit, double amount);
 /* "12,345" */
 const char *count_text(struct arena *arena, size_t count);
 /* "1 case", "12,345 cases" */

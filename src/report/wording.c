@@ -159,7 +159,7 @@ double comparison_badness(const struct metric *metric, const struct comparison *
 
 static const char *signed_amount(struct arena *arena, const struct metric *metric, double amount)
 {
-    return arena_printf(arena, "%s%s", amount > 0 ? "+" : "", amount_text(arena, metric->unit, amount));
+    return arena_printf(arena, "%s%s", amount > 0 ? "+" : "", amount_alone(arena, metric->unit, amount));
 }
 
 const char *wording_comparison_change(struct arena *arena, const struct metric *metric,
@@ -214,7 +214,8 @@ const char *wording_verdict(const struct comparison *comparison)
 
 enum tone wording_tone(const struct comparison *comparison)
 {
-    if (comparison->gate == GATE_FAILED || comparison->verdict == VERDICT_WORSE || comparison->verdict == VERDICT_INVALID)
+    if (comparison->gate == GATE_FAILED || comparison->verdict == VERDICT_WORSE ||
+        comparison->verdict == VERDICT_INVALID)
         return TONE_BAD;
     if (comparison->verdict == VERDICT_BETTER)
         return TONE_GOOD;
@@ -232,11 +233,12 @@ const char *wording_causes(struct arena *arena, const struct comparison *compari
 
 const char *wording_noisy_change(struct arena *arena, const struct metric *metric, bool rises, const char *reference)
 {
-    return arena_printf(arena, "%s than %s (too noisy to say by how much)", wording_direction(metric, rises), reference);
+    return arena_printf(arena, "%s than %s (too noisy to say by how much)", wording_direction(metric, rises),
+                        reference);
 }
 
 const char *wording_comparison(struct arena *arena, const struct metric *metric, const struct comparison *c,
-                                   const char *reference)
+                               const char *reference)
 {
     const char *direction = wording_direction(metric, lean_of(c) > 0);
     if (lean_of(c) == 0)
@@ -248,7 +250,7 @@ const char *wording_comparison(struct arena *arena, const struct metric *metric,
     const char *interval = !has_difference_interval(c) ? ""
                                                        : range(arena, signed_amount(arena, metric, c->difference_low),
                                                                signed_amount(arena, metric, c->difference_high));
-    return arena_printf(arena, "%s %s than %s%s", amount_text(arena, metric->unit, fabs(c->difference)), direction,
+    return arena_printf(arena, "%s %s than %s%s", amount_alone(arena, metric->unit, fabs(c->difference)), direction,
                         reference, interval);
 }
 
@@ -300,10 +302,10 @@ const char *wording_sentence(struct arena *arena, const struct record *record, c
 const char *wording_stop(enum stop_reason reason)
 {
     static const char *const words[STOP_REASON_COUNT] = {
-        [STOP_NOT_YET] = "unfinished",          [STOP_ROUNDS_DONE] = "ran all rounds",
-        [STOP_DECIDED] = "decided",             [STOP_PRECISE] = "precise enough",
-        [STOP_STEADY] = "steady",               [STOP_MAX_ROUNDS] = "out of rounds",
-        [STOP_MAX_TIME] = "out of time",        [STOP_FAILING] = "kept failing",
+        [STOP_NOT_YET] = "unfinished",   [STOP_ROUNDS_DONE] = "ran all rounds",
+        [STOP_DECIDED] = "decided",      [STOP_PRECISE] = "precise enough",
+        [STOP_STEADY] = "steady",        [STOP_MAX_ROUNDS] = "out of rounds",
+        [STOP_MAX_TIME] = "out of time", [STOP_FAILING] = "kept failing",
         [STOP_SKIPPED] = "skipped",
     };
     return words[reason];

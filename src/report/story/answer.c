@@ -8,8 +8,8 @@ static void tell_incomplete(struct story *story)
 {
     const struct record *record = story->record;
     story_say(story, BLOCK_PARAGRAPH, TONE_CAUTION, "This run is not complete: %s of %s finished.%s",
-              count_text(story->arena, record->stopped_cases), count_of(story->arena, story->outline->cases.count, "case"),
-              record->folder ? " To finish it:" : "");
+              count_text(story->arena, record->stopped_cases),
+              count_of(story->arena, story->outline->cases.count, "case"), record->folder ? " To finish it:" : "");
     if (record->folder)
         story_add(story, BLOCK_COMMAND, TONE_PLAIN,
                   shell_join(story->arena, &(struct texts){(const char *[]){"assay", "resume", record->folder}, 3}));
@@ -29,12 +29,16 @@ void story_tell_trouble(struct story *story)
         tell_incomplete(story);
     struct texts troubles = {0};
     if (story->failures.trials)
-        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "%s of %s", count_text(story->arena, story->failures.trials),
-                                                        count_of(story->arena, trials, "trial")));
+        ARRAY_ADD(story->arena, &troubles,
+                  arena_printf(story->arena, "%s of %s", count_text(story->arena, story->failures.trials),
+                               count_of(story->arena, trials, "trial")));
     if (invalid)
-        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "the check for equal answers in %s", count_of(story->arena, invalid, "case")));
+        ARRAY_ADD(
+            story->arena, &troubles,
+            arena_printf(story->arena, "the check for equal answers in %s", count_of(story->arena, invalid, "case")));
     if (hooks)
-        ARRAY_ADD(story->arena, &troubles, arena_printf(story->arena, "%s outside the trials", count_of(story->arena, hooks, "step")));
+        ARRAY_ADD(story->arena, &troubles,
+                  arena_printf(story->arena, "%s outside the trials", count_of(story->arena, hooks, "step")));
     if (troubles.count)
         story_say(story, BLOCK_PARAGRAPH, TONE_BAD, "FAILED: %s.", prose_list(story->arena, &troubles, 3));
 }
@@ -55,9 +59,10 @@ static void tell_gate(struct story *story)
 static const char *metric_phrase(const struct story *story, size_t metric_index, const char *format)
 {
     const char *name = story_metric(story, metric_index)->name;
-    bool is_alone = !story->contests.count || story->contests.items[0].metric_index ==
-                                                  story->contests.items[story->contests.count - 1].metric_index;
-    return is_alone && text_equal(name, "wall") ? "" : arena_printf(story->arena, format, prose_name(story->arena, name));
+    bool is_alone = !story->rivalries.count || story->rivalries.items[0].metric_index ==
+                                                   story->rivalries.items[story->rivalries.count - 1].metric_index;
+    return is_alone && text_equal(name, "wall") ? ""
+                                                : arena_printf(story->arena, format, prose_name(story->arena, name));
 }
 
 static bool is_control(const struct story *story, size_t variant_index)
@@ -93,7 +98,9 @@ static enum tone score_tone(const struct score *score)
 {
     if (score->verdicts[VERDICT_WORSE] || score->verdicts[VERDICT_INVALID])
         return TONE_BAD;
-    return score->verdicts[VERDICT_BETTER] ? TONE_GOOD : score->verdicts[VERDICT_INCONCLUSIVE] ? TONE_CAUTION : TONE_PLAIN;
+    return score->verdicts[VERDICT_BETTER]         ? TONE_GOOD
+           : score->verdicts[VERDICT_INCONCLUSIVE] ? TONE_CAUTION
+                                                   : TONE_PLAIN;
 }
 
 /* "2 worse, 1 better and 5 the same" */
@@ -122,7 +129,8 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     const struct comparison *extreme = NULL;
     double furthest = -1;
     FOR_EACH (comparison, comparisons) {
-        double distance = fabs(comparison_badness(story_metric(story, (*comparison)->variant->metric_index), *comparison));
+        double distance =
+            fabs(comparison_badness(story_metric(story, (*comparison)->variant->metric_index), *comparison));
         if ((*comparison)->verdict == verdict && distance > furthest) {
             extreme = *comparison;
             furthest = distance;
@@ -138,40 +146,43 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
               *causes ? "; " : "", causes);
 }
 
-static void tell_geomean(struct story *story, const struct contest *contest)
+static void tell_geomean(struct story *story, const struct rivalry *rivalry)
 {
-    const struct geomean *geomean = contest->geomean;
+    const struct geomean *geomean = rivalry->geomean;
     if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.count < 2)
         return;
-    const struct metric *metric = story_metric(story, contest->metric_index);
-    const char *reference = story->mentions[contest->reference_index];
+    const struct metric *metric = story_metric(story, rivalry->metric_index);
+    const char *reference = story->mentions[rivalry->reference_index];
     bool noisy = story_is_noisy(story, geomean);
-    const char *change = noisy ? wording_noisy_change(story->arena, metric, geomean->ratio > 1, reference)
-                               : wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
-    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s: %s%s%s.", count_text(story->arena, geomean->count), change,
-              geomean->left_out.count ? ", leaving out " : "", prose_names(story->arena, &geomean->left_out, 4));
+    const char *change = noisy
+                             ? wording_noisy_change(story->arena, metric, geomean->ratio > 1, reference)
+                             : wording_change(story->arena, metric,
+                                              (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s: %s%s%s.", count_text(story->arena, geomean->count),
+              change, geomean->left_out.count ? ", leaving out " : "",
+              prose_names(story->arena, &geomean->left_out, 4));
 }
 
-static void tell_contest(struct story *story, const struct contest *contest)
+static void tell_rivalry(struct story *story, const struct rivalry *rivalry)
 {
     struct score score = {0};
-    score_add(&score, &contest->comparisons);
+    score_add(&score, &rivalry->comparisons);
     story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s%s against %s%s: %s.",
-              is_control(story, contest->variant_index) ? "Noise floor: " : "", story->mentions[contest->variant_index],
-              story->mentions[contest->reference_index], metric_phrase(story, contest->metric_index, ", in %s"),
+              is_control(story, rivalry->variant_index) ? "Noise floor: " : "", story->mentions[rivalry->variant_index],
+              story->mentions[rivalry->reference_index], metric_phrase(story, rivalry->metric_index, ", in %s"),
               score_text(story->arena, &score));
-    if (story->contests.count <= 3) {
-        tell_extreme(story, &contest->comparisons, VERDICT_WORSE);
-        tell_extreme(story, &contest->comparisons, VERDICT_BETTER);
+    if (story->rivalries.count <= 3) {
+        tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
+        tell_extreme(story, &rivalry->comparisons, VERDICT_BETTER);
     }
-    tell_geomean(story, contest);
+    tell_geomean(story, rivalry);
 }
 
-static void tell_all_contests(struct story *story)
+static void tell_all_rivalries(struct story *story)
 {
     struct score score = {0};
     score_add(&score, &story->judged);
-    const char *against = story->is_one_table ? story->mentions[story->contests.items[0].reference_index] : NULL;
+    const char *against = story->is_one_table ? story->mentions[story->rivalries.items[0].reference_index] : NULL;
     story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s: %s.", against ? "Against" : "Of",
               against ? against : count_of(story->arena, score.count, "comparison"), score_text(story->arena, &score));
     tell_extreme(story, &story->judged, VERDICT_WORSE);
@@ -209,12 +220,16 @@ static void tell_statuses(struct story *story)
     struct texts parts = {0};
     ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s passed", count_of(story->arena, passed, "trial")));
     if (story->tolerated.trials)
-        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s failed in a tolerated way", count_text(story->arena, story->tolerated.trials)));
+        ARRAY_ADD(story->arena, &parts,
+                  arena_printf(story->arena, "%s failed in a tolerated way",
+                               count_text(story->arena, story->tolerated.trials)));
     if (skipped)
-        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s %s skipped", count_text(story->arena, skipped), skipped == 1 ? "was" : "were"));
+        ARRAY_ADD(story->arena, &parts,
+                  arena_printf(story->arena, "%s %s skipped", count_text(story->arena, skipped),
+                               skipped == 1 ? "was" : "were"));
     if (parts.count > 1 || is_all)
-        story_say(story, BLOCK_STATEMENT, is_all && passed && !story->analysis->failed ? TONE_GOOD : TONE_PLAIN, "%s%s.",
-                  is_all && passed > 1 ? "All " : "", prose_list(story->arena, &parts, 3));
+        story_say(story, BLOCK_STATEMENT, is_all && passed && !story->analysis->failed ? TONE_GOOD : TONE_PLAIN,
+                  "%s%s.", is_all && passed > 1 ? "All " : "", prose_list(story->arena, &parts, 3));
 }
 
 void story_tell_answer(struct story *story)
@@ -225,14 +240,15 @@ void story_tell_answer(struct story *story)
     if (story->is_in_sentences) {
         FOR_EACH (comparison, &story->judged)
             tell_sentence(story, *comparison);
-    } else if (story->is_by_contest) {
-        FOR_EACH (contest, &story->contests)
-            tell_contest(story, contest);
+    } else if (story->is_by_rivalry) {
+        FOR_EACH (rivalry, &story->rivalries)
+            tell_rivalry(story, rivalry);
     } else {
-        tell_all_contests(story);
+        tell_all_rivalries(story);
     }
     if (is_apart)
-        story_add(story, BLOCK_STATEMENT, TONE_CAUTION, "The sides were not interleaved, so drift can pass for a change.");
+        story_add(story, BLOCK_STATEMENT, TONE_CAUTION,
+                  "The sides were not interleaved, so drift can pass for a change.");
     if (story->is_one_series)
         tell_best_median(story);
     tell_statuses(story);

@@ -31,7 +31,9 @@ void story_fill_change(struct story *story, struct cell *cells, const struct com
 {
     const struct metric *metric = story_metric(story, comparison->variant->metric_index);
     enum tone tone = wording_tone(comparison);
-    const char *gate = comparison->gate == GATE_FAILED ? ", fails gate" : comparison->gate == GATE_OPEN ? ", gate open" : "";
+    const char *gate = comparison->gate == GATE_FAILED ? ", fails gate"
+                       : comparison->gate == GATE_OPEN ? ", gate open"
+                                                       : "";
     cells[CHANGE].text = wording_comparison_change(story->arena, metric, comparison);
     cells[CHANGE].tone = tone == TONE_CAUTION ? TONE_PLAIN : tone;
     cells[INTERVAL].text = wording_comparison_interval(story->arena, metric, comparison);
@@ -94,7 +96,8 @@ static void add_plots(struct story *story, struct table *table, size_t column, c
     double span = 2 * fmax(fmax(centers, fmin(ends, 2 * centers)), 1e-9) * (1 + 1e-9);
     for (size_t i = 0; i < entries->count; i++) {
         const struct comparison *c = entries->items[i].comparison;
-        struct plot plot = {0.5 + log(c->low) / span, 0.5 + log(c->high) / span, NAN, NAN, 0.5 + log(c->ratio) / span, 0.5};
+        struct plot plot = {
+            0.5 + log(c->low) / span, 0.5 + log(c->high) / span, NAN, NAN, 0.5 + log(c->ratio) / span, 0.5};
         if (can_plot(c))
             table->rows.items[i].cells[column] =
                 (struct cell){.tone = wording_tone(c), .plot = arena_copy(story->arena, &plot, 1, sizeof plot)};
@@ -142,7 +145,8 @@ static struct table *make_table(struct story *story, const struct entries *entri
     const struct comparison *first = entries->items[0].comparison;
     bool is_titled = pairing == PAIR_IN_TITLES, has_one_reference = true;
     FOR_EACH (entry, entries)
-        has_one_reference = has_one_reference && entry->comparison->reference->variant_index == first->reference->variant_index;
+        has_one_reference =
+            has_one_reference && entry->comparison->reference->variant_index == first->reference->variant_index;
     struct table *table = story_new_table(story);
     table_add_column(table, (struct column){"case", COLUMN_NAME});
     table_add_column(table, (struct column){story_series_title(story), COLUMN_NAME});
@@ -150,7 +154,8 @@ static struct table *make_table(struct story *story, const struct entries *entri
     table_add_column(table, (struct column){"against", COLUMN_NAME});
     const char *reference = has_one_reference ? story->mentions[first->reference->variant_index] : "reference";
     size_t medians = table_add_column(table, (struct column){reference, COLUMN_NUMBER, 2});
-    table_add_column(table, (struct column){is_titled ? story->mentions[first->variant->variant_index] : "median", COLUMN_NUMBER, 1});
+    table_add_column(table, (struct column){is_titled ? story->mentions[first->variant->variant_index] : "median",
+                                            COLUMN_NUMBER, 1});
     size_t change = story_add_change_columns(story, table, "change");
     size_t rounds = table_add_column(table, (struct column){first->paired ? "rounds" : "n", COLUMN_NUMBER, 4});
     size_t plot = table_add_column(table, (struct column){"", COLUMN_PLOT, 3});
@@ -166,7 +171,8 @@ static struct table *make_table(struct story *story, const struct entries *entri
         row->cells[0].text = story_case_name(story, c->variant->case_index);
         row->cells[1].text = story_series_name(story, c->variant->keys);
         row->cells[2].text = pairing == PAIR_IN_COLUMNS ? story->labels[c->variant->variant_index] : NULL;
-        row->cells[3].text = pairing == PAIR_IN_COLUMNS && !has_one_reference ? story->labels[c->reference->variant_index] : NULL;
+        row->cells[3].text =
+            pairing == PAIR_IN_COLUMNS && !has_one_reference ? story->labels[c->reference->variant_index] : NULL;
         row->cells[rounds].text = count_text(story->arena, c->rounds);
         story_fill_change(story, &row->cells[change], c);
     }
@@ -175,13 +181,14 @@ static struct table *make_table(struct story *story, const struct entries *entri
     return table;
 }
 
-static void tell_metric(struct story *story, const struct contest *contests, size_t count)
+static void tell_metric(struct story *story, const struct rivalry *rivalries, size_t count)
 {
-    const struct metric *metric = story_metric(story, contests->metric_index);
+    const struct metric *metric = story_metric(story, rivalries->metric_index);
     struct entries entries = {0};
     for (size_t i = 0; i < count; i++)
-        FOR_EACH (c, &contests[i].comparisons)
-            ARRAY_ADD(story->arena, &entries, (struct entry){*c, band_of(*c), comparison_badness(metric, *c), entries.count});
+        FOR_EACH (c, &rivalries[i].comparisons)
+            ARRAY_ADD(story->arena, &entries,
+                      (struct entry){*c, band_of(*c), comparison_badness(metric, *c), entries.count});
     size_t total = entries.count, shown = story_rows_to_show(story, total), hidden_after = 0;
     if (!entries.items || !shown)
         return;
@@ -191,22 +198,26 @@ static void tell_metric(struct story *story, const struct contest *contests, siz
     if (shown < total)
         hidden_after = keep_extremes(&entries, shown);
 
-    enum pairing pairing = count == 1 ? PAIR_IN_TITLES : is_sorted || total < 2 * count ? PAIR_IN_COLUMNS : PAIR_IN_HEADINGS;
-    story_say(story, BLOCK_HEADING, TONE_PLAIN, "Comparisons of %s (%s is better%s)", prose_name(story->arena, metric->name),
-              metric->higher_is_better ? "higher" : "lower", is_sorted ? "; worst first" : "");
+    enum pairing pairing = count == 1                       ? PAIR_IN_TITLES
+                           : is_sorted || total < 2 * count ? PAIR_IN_COLUMNS
+                                                            : PAIR_IN_HEADINGS;
+    story_say(story, BLOCK_HEADING, TONE_PLAIN, "Comparisons of %s (%s is better%s)",
+              prose_name(story->arena, metric->name), metric->higher_is_better ? "higher" : "lower",
+              is_sorted ? "; worst first" : "");
     story_add_table(story, make_table(story, &entries, pairing));
     if (hidden_after)
-        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more, none of them worse than these.", count_text(story->arena, hidden_after));
+        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more, none of them worse than these.",
+                  count_text(story->arena, hidden_after));
 }
 
 void story_tell_comparisons(struct story *story)
 {
     if (story->is_in_sentences || story->is_one_table)
         return;
-    const struct contest *contests = story->contests.items;
-    for (size_t from = 0, to = 0; from < story->contests.count; from = to) {
-        while (to < story->contests.count && contests[to].metric_index == contests[from].metric_index)
+    const struct rivalry *rivalries = story->rivalries.items;
+    for (size_t from = 0, to = 0; from < story->rivalries.count; from = to) {
+        while (to < story->rivalries.count && rivalries[to].metric_index == rivalries[from].metric_index)
             to++;
-        tell_metric(story, &contests[from], to - from);
+        tell_metric(story, &rivalries[from], to - from);
     }
 }

@@ -51,7 +51,8 @@ static void tell_grid(struct story *story, const struct points *points, const ch
     FOR_EACH (point, points)
         if (point->axes->count != 2)
             return;
-    size_t *downs = ARENA_ARRAY(story->arena, size_t, points->count), *acrosses = ARENA_ARRAY(story->arena, size_t, points->count);
+    size_t *downs = ARENA_ARRAY(story->arena, size_t, points->count),
+           *acrosses = ARENA_ARRAY(story->arena, size_t, points->count);
     struct texts rows = axis_values(story, points, 0, downs), columns = axis_values(story, points, 1, acrosses);
     if (rows.count < 2 || columns.count < 2 || rows.count > story->plan.most_rows || columns.count > MOST_COLUMNS)
         return;
@@ -79,26 +80,30 @@ static struct points points_of_variant(struct story *story, size_t variant_index
 {
     struct points points = {0};
     for (size_t i = 0; i < story->outline->cases.count; i++)
-        ARRAY_ADD(story->arena, &points, (struct point){&story->outline->cases.items[i].axes, &story->analysis->cases[i].tallies[variant_index]});
+        ARRAY_ADD(
+            story->arena, &points,
+            (struct point){&story->outline->cases.items[i].axes, &story->analysis->cases[i].tallies[variant_index]});
     FOR_EACH (summary, &story->analysis->summaries)
         if (points.items && summary->metric_index == 0 && summary->variant_index == variant_index)
             points.items[summary->case_index].summary = summary;
     return points;
 }
 
-static void tell_contest_grid(struct story *story, const struct contest *contest, const char *metric)
+static void tell_rivalry_grid(struct story *story, const struct rivalry *rivalry, const char *metric)
 {
-    struct points points = points_of_variant(story, contest->variant_index);
+    struct points points = points_of_variant(story, rivalry->variant_index);
     bool is_open = false;
     FOR_EACH (point, &points)
         point->summary = NULL;
-    FOR_EACH (comparison, &contest->comparisons) {
+    FOR_EACH (comparison, &rivalry->comparisons) {
         if (points.items)
             points.items[(*comparison)->variant->case_index].comparison = *comparison;
         is_open = is_open || (*comparison)->verdict == VERDICT_INCONCLUSIVE;
     }
-    tell_grid(story, &points, arena_printf(story->arena, "Change in %s of %s against %s%s", metric, story->mentions[contest->variant_index],
-                           story->mentions[contest->reference_index], is_open ? " (? is inconclusive)" : ""));
+    tell_grid(story, &points,
+              arena_printf(story->arena, "Change in %s of %s against %s%s", metric,
+                           story->mentions[rivalry->variant_index], story->mentions[rivalry->reference_index],
+                           is_open ? " (? is inconclusive)" : ""));
 }
 
 /* The points of each variant that has a matrix of its own. */
@@ -116,8 +121,9 @@ static void tell_family_grids(struct story *story, const char *metric)
         while (to < count && text_equal(variants[to].declared, variants[from].declared) &&
                variants[to].is_control == variants[from].is_control)
             to++;
-        tell_grid(story, &(struct points){&all[from], to - from},
-                  arena_printf(story->arena, "Median %s of %s", metric, prose_name(story->arena, variants[from].declared)));
+        tell_grid(
+            story, &(struct points){&all[from], to - from},
+            arena_printf(story->arena, "Median %s of %s", metric, prose_name(story->arena, variants[from].declared)));
     }
 }
 
@@ -132,15 +138,16 @@ void story_tell_grids(struct story *story)
     size_t variants = story->outline->variants.count;
     if (story->outline->cases.count == 1) {
         tell_family_grids(story, metric);
-    } else if (story->contests.count) {
-        FOR_EACH (contest, &story->contests)
-            if (contest->metric_index == 0 && story->contests.count <= MOST_GRIDS)
-                tell_contest_grid(story, contest, metric);
+    } else if (story->rivalries.count) {
+        FOR_EACH (rivalry, &story->rivalries)
+            if (rivalry->metric_index == 0 && story->rivalries.count <= MOST_GRIDS)
+                tell_rivalry_grid(story, rivalry, metric);
     } else {
         for (size_t v = 0; v < variants && variants <= MOST_GRIDS; v++) {
             struct points points = points_of_variant(story, v);
-            tell_grid(story, &points, arena_printf(story->arena, "Median %s%s%s", metric, variants > 1 ? " of " : "",
-                                                   variants > 1 ? story->mentions[v] : ""));
+            tell_grid(story, &points,
+                      arena_printf(story->arena, "Median %s%s%s", metric, variants > 1 ? " of " : "",
+                                   variants > 1 ? story->mentions[v] : ""));
         }
     }
 }

@@ -64,7 +64,8 @@ static void fill_names(struct story *story, struct cell *cells, const struct col
         cells[0].text = story_case_name(story, line->case_index);
     if (line->keys && (!above || !is_same_series(above, line)))
         for (size_t i = 0; i < line->keys->count; i++)
-            cells[at->keys + i].text = prose_text(story->arena, value_display(story->arena, line->keys->items[i].value));
+            cells[at->keys + i].text =
+                prose_text(story->arena, value_display(story->arena, line->keys->items[i].value));
     if (story->outline->variants.count > 1 || !text_equal(story->labels[0], "default"))
         cells[at->variant].text = story->labels[line->variant_index];
 }
@@ -103,7 +104,8 @@ static void fill_metric(struct story *story, struct table *table, const struct c
         struct cell *cells = table->rows.items[i].cells;
         if (!summaries[i])
             continue;
-        cells[is_lead ? at->lead : at->others + metric_index].text = scale_amount(story->arena, scales[i], summaries[i]->median);
+        cells[is_lead ? at->lead : at->others + metric_index].text =
+            scale_amount(story->arena, scales[i], summaries[i]->median);
         if (is_lead)
             fill_spread(story->arena, &cells[at->lead], summaries[i], scales[i]);
         if (is_lead && story->outline->variants.count > 2)
@@ -139,7 +141,8 @@ static void fill_plots(struct story *story, struct table *table, size_t column, 
 
 static void fill_changes(struct story *story, struct table *table, size_t column, const struct sheet *sheet)
 {
-    const struct comparison **of_variant = ARENA_ARRAY(story->arena, const struct comparison *, story->outline->variants.count);
+    const struct comparison **of_variant =
+        ARENA_ARRAY(story->arena, const struct comparison *, story->outline->variants.count);
     FOR_EACH (comparison, &story->judged)
         of_variant[(*comparison)->variant->variant_index] = *comparison;
     for (size_t i = 0; i < sheet->lines.count; i++) {
@@ -147,7 +150,7 @@ static void fill_changes(struct story *story, struct table *table, size_t column
         struct cell *cells = &table->rows.items[i].cells[column];
         if (of_variant[variant])
             story_fill_change(story, cells, of_variant[variant]);
-        else if (variant == story->contests.items[0].reference_index)
+        else if (variant == story->rivalries.items[0].reference_index)
             cells[0] = (struct cell){"reference", TONE_FAINT};
     }
 }
@@ -166,15 +169,16 @@ static struct table *make_table(struct story *story, const struct sheet *sheet, 
     for (size_t m = 0; m < story->outline->metrics.count; m++)
         fill_metric(story, table, &at, sheet, m);
     for (size_t from = 0, to = 0; from < sheet->lines.count; from = to) {
-        while (to < sheet->lines.count && (story->outline->variants.count == 1 || !lines[to].keys || !lines[from].keys ||
-                                           is_same_series(&lines[from], &lines[to])))
+        while (to < sheet->lines.count && (story->outline->variants.count == 1 || !lines[to].keys ||
+                                           !lines[from].keys || is_same_series(&lines[from], &lines[to])))
             to++;
         fill_plots(story, table, at.plot, sheet, from, to);
     }
     if (with_change)
         fill_changes(story, table, at.change, sheet);
     if (sheet->lead_metric != NO_INDEX && story->is_one_series && !table_column_is_empty(table, at.lead + 3))
-        table->columns.items[at.lead].title = arena_printf(story->arena, "median %s", metric_title(story, sheet->lead_metric));
+        table->columns.items[at.lead].title =
+            arena_printf(story->arena, "median %s", metric_title(story, sheet->lead_metric));
     return table;
 }
 

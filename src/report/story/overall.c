@@ -9,12 +9,15 @@ static void end_table(struct story *story, const struct table *table, size_t tot
 {
     story_add_table(story, table);
     if (table->rows.count < total)
-        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more.", count_text(story->arena, total - table->rows.count));
+        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more.",
+                  count_text(story->arena, total - table->rows.count));
 }
 
 static const char *left_out_remark(struct story *story, const struct texts *left_out)
 {
-    return left_out->count ? arena_printf(story->arena, "leaves out %s", prose_names(story->arena, left_out, MOST_NAMES)) : NULL;
+    return left_out->count
+               ? arena_printf(story->arena, "leaves out %s", prose_names(story->arena, left_out, MOST_NAMES))
+               : NULL;
 }
 
 void story_tell_geomeans(struct story *story)
@@ -22,14 +25,15 @@ void story_tell_geomeans(struct story *story)
     ARRAY_OF(const struct geomean *) untold = {0};
     FOR_EACH (geomean, &story->analysis->geomeans) {
         const struct metric *metric = story_metric(story, geomean->metric_index);
-        if (geomean->count > 1 && isfinite(geomean->ratio) && !(metric->judged && story->is_by_contest))
+        if (geomean->count > 1 && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
             ARRAY_ADD(story->arena, &untold, geomean);
     }
     if (!untold.count)
         return;
     struct table *table = story_new_table(story);
-    const struct column columns[] = {{"metric", COLUMN_NAME},   {"variant", COLUMN_NAME},   {"against", COLUMN_NAME},
-                                     {"change", COLUMN_NUMBER}, {"interval", COLUMN_RANGE}, {"ratios", COLUMN_NUMBER, 1}};
+    const struct column columns[] = {{"metric", COLUMN_NAME},    {"variant", COLUMN_NAME},
+                                     {"against", COLUMN_NAME},   {"change", COLUMN_NUMBER},
+                                     {"interval", COLUMN_RANGE}, {"ratios", COLUMN_NUMBER, 1}};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add_column(table, columns[i]);
     for (size_t i = 0, shown = story_rows_to_show(story, untold.count); i < shown; i++) {
@@ -41,12 +45,13 @@ void story_tell_geomeans(struct story *story)
         row->cells[0].text = prose_text(story->arena, metric->name);
         row->cells[1].text = story->labels[geomean->variant_index];
         row->cells[2].text = story->labels[geomean->reference_index];
-        row->cells[3].text = noisy ? wording_direction(metric, change.ratio > 1) : wording_ratio(story->arena, metric, change);
+        row->cells[3].text =
+            noisy ? wording_direction(metric, change.ratio > 1) : wording_ratio(story->arena, metric, change);
         row->cells[4].text = noisy ? "noisy" : wording_interval(story->arena, change);
         row->cells[5].text = count_text(story->arena, geomean->count);
         row->remark = left_out_remark(story, &geomean->left_out);
     }
-    story_add(story, BLOCK_FOLD, TONE_PLAIN, story->is_by_contest ? "Geomeans of the other metrics" : "Geomeans");
+    story_add(story, BLOCK_FOLD, TONE_PLAIN, story->is_by_rivalry ? "Geomeans of the other metrics" : "Geomeans");
     end_table(story, table, untold.count);
 }
 
@@ -67,7 +72,8 @@ void story_tell_totals(struct story *story)
         row->cells[0].text = arena_printf(story->arena, "%s of %s", metric->total == TOTAL_MEAN ? "mean" : "sum",
                                           prose_name(story->arena, metric->name));
         row->cells[1].text = story->outline->variants.count > 1 ? story->labels[total->variant_index] : NULL;
-        row->cells[2].text = scale_amount(story->arena, scale_for(story->arena, metric->unit, total->value, digits), total->value);
+        row->cells[2].text =
+            scale_amount(story->arena, scale_for(story->arena, metric->unit, total->value, digits), total->value);
         row->remark = left_out_remark(story, &total->left_out);
     }
     story_add(story, BLOCK_HEADING, TONE_PLAIN, "Totals");

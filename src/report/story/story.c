@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SENTENCES = 5, MOST_CONTESTS_IN_WORDS = 6 };
+enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6 };
 
 void story_add(struct story *story, enum block_kind kind, enum tone tone, const char *text)
 {
@@ -66,7 +66,8 @@ const char *story_case_name(const struct story *story, size_t case_index)
 
 const char *story_place(const struct story *story, const struct summary *summary)
 {
-    const char *name = story_case_name(story, summary->case_index), *series = wording_series(story->arena, summary->keys);
+    const char *name = story_case_name(story, summary->case_index),
+               *series = wording_series(story->arena, summary->keys);
     if (!*name && !*series)
         return "";
     return prose_name(story->arena, arena_printf(story->arena, "%s%s%s", name, *name && *series ? ":" : "", series));
@@ -111,9 +112,9 @@ struct scale *story_scales(struct story *story, const struct metric *metric, con
     return scales;
 }
 
-static int compare_contests(const void *left, const void *right)
+static int compare_rivalries(const void *left, const void *right)
 {
-    const struct contest *a = left, *b = right;
+    const struct rivalry *a = left, *b = right;
     if (a->metric_index != b->metric_index)
         return a->metric_index < b->metric_index ? -1 : 1;
     if (a->variant_index != b->variant_index)
@@ -121,7 +122,7 @@ static int compare_contests(const void *left, const void *right)
     return (a->reference_index > b->reference_index) - (a->reference_index < b->reference_index);
 }
 
-static void gather_contests(struct story *story)
+static void gather_rivalries(struct story *story)
 {
     struct lookup positions = {0};
     FOR_EACH (comparison, &story->analysis->comparisons) {
@@ -131,20 +132,21 @@ static void gather_contests(struct story *story)
             lookup_add(&story->noisy, story->arena, (struct str){(const char *)key, sizeof key}, 0);
         if (comparison->verdict == VERDICT_NONE)
             continue;
-        size_t at = lookup_add(&positions, story->arena, (struct str){(const char *)key, sizeof key}, story->contests.count);
-        if (at == story->contests.count)
-            ARRAY_ADD(story->arena, &story->contests, (struct contest){key[0], key[1], key[2]});
-        ARRAY_ADD(story->arena, &story->contests.items[at].comparisons, comparison);
+        size_t at =
+            lookup_add(&positions, story->arena, (struct str){(const char *)key, sizeof key}, story->rivalries.count);
+        if (at == story->rivalries.count)
+            ARRAY_ADD(story->arena, &story->rivalries, (struct rivalry){key[0], key[1], key[2]});
+        ARRAY_ADD(story->arena, &story->rivalries.items[at].comparisons, comparison);
         ARRAY_ADD(story->arena, &story->judged, comparison);
     }
     FOR_EACH (geomean, &story->analysis->geomeans) {
         const size_t key[] = {geomean->metric_index, geomean->variant_index, geomean->reference_index};
         size_t at = lookup_find(&positions, (struct str){(const char *)key, sizeof key});
-        if (at < story->contests.count)
-            story->contests.items[at].geomean = geomean;
+        if (at < story->rivalries.count)
+            story->rivalries.items[at].geomean = geomean;
     }
-    if (story->contests.count)
-        qsort(story->contests.items, story->contests.count, sizeof *story->contests.items, compare_contests);
+    if (story->rivalries.count)
+        qsort(story->rivalries.items, story->rivalries.count, sizeof *story->rivalries.items, compare_rivalries);
 }
 
 static bool is_one_series(const struct story *story)
@@ -160,15 +162,16 @@ static bool is_one_series(const struct story *story)
 
 static void choose_shape(struct story *story)
 {
-    bool has_one_reference = story->contests.count > 0;
-    FOR_EACH (contest, &story->contests)
-        has_one_reference = has_one_reference && contest->metric_index == 0 &&
-                            contest->reference_index == story->contests.items[0].reference_index;
+    bool has_one_reference = story->rivalries.count > 0;
+    FOR_EACH (rivalry, &story->rivalries)
+        has_one_reference = has_one_reference && rivalry->metric_index == 0 &&
+                            rivalry->reference_index == story->rivalries.items[0].reference_index;
     bool is_sweep = story->outline->variants.count > 2 && story->outline->variants.items[1].axes.count;
     story->is_one_series = is_one_series(story);
-    story->is_one_table = story->is_one_series && has_one_reference && (is_sweep || story->judged.count > MOST_SENTENCES);
+    story->is_one_table =
+        story->is_one_series && has_one_reference && (is_sweep || story->judged.count > MOST_SENTENCES);
     story->is_in_sentences = story->is_one_series && !story->is_one_table && story->judged.count <= MOST_SENTENCES;
-    story->is_by_contest = !story->is_one_series && story->contests.count <= MOST_CONTESTS_IN_WORDS;
+    story->is_by_rivalry = !story->is_one_series && story->rivalries.count <= MOST_RIVALRIES_IN_WORDS;
 }
 
 static void tell_title(struct story *story)
@@ -184,8 +187,8 @@ static void tell_title(struct story *story)
         ARRAY_ADD(story->arena, &counts, count_of(story->arena, outline->variants.count, "variant"));
     if (outline->origin != ORIGIN_DIFF_OF_FILES)
         ARRAY_ADD(story->arena, &counts, count_of(story->arena, trials, "trial"));
-    story_say(story, BLOCK_TITLE, TONE_PLAIN, "%s%s%s", prose_text(story->arena, outline->name), counts.count ? ": " : "",
-              texts_join(story->arena, &counts, ", "));
+    story_say(story, BLOCK_TITLE, TONE_PLAIN, "%s%s%s", prose_text(story->arena, outline->name),
+              counts.count ? ": " : "", texts_join(story->arena, &counts, ", "));
 }
 
 struct document document_compose(struct arena *arena, const struct analysis *analysis, struct document_plan plan)
@@ -195,7 +198,7 @@ struct document document_compose(struct arena *arena, const struct analysis *ana
     story.failures = failures_group(arena, record, false);
     story.tolerated = failures_group(arena, record, true);
     story_name_variants(&story);
-    gather_contests(&story);
+    gather_rivalries(&story);
     choose_shape(&story);
 
     /* On a terminal, one small table is taken in at a glance, and the eye comes to rest on the sentence below it. */

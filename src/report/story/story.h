@@ -13,7 +13,7 @@ struct comparison_list {
 };
 
 /* The judged comparisons of one metric, variant and reference. */
-struct contest {
+struct rivalry {
     size_t metric_index, variant_index, reference_index;
     struct comparison_list comparisons;
     const struct geomean *geomean; /* may be NULL */
@@ -27,17 +27,17 @@ struct story {
     struct document_plan plan;
     struct document document;
 
-    const char **labels;               /* of each variant, in tables */
-    const char **mentions;             /* and in sentences */
-    bool is_numbered;                  /* the variants' names are too long, so they go by [1], [2] */
-    ARRAY_OF(struct contest) contests; /* by metric, variant and reference */
+    const char **labels;                /* of each variant, in tables */
+    const char **mentions;              /* and in sentences */
+    bool is_numbered;                   /* the variants' names are too long, so they go by [1], [2] */
+    ARRAY_OF(struct rivalry) rivalries; /* by metric, variant and reference */
     struct comparison_list judged;
     struct lookup noisy; /* the metrics, variants and references that have a noisy comparison */
     struct failure_groups failures, tolerated;
     bool is_one_series;   /* one case, and at most one series of each metric */
     bool is_in_sentences; /* and so few comparisons that each gets a sentence */
     bool is_one_table;    /* or more, all with one reference, which then stand beside the medians */
-    bool is_by_contest;   /* many series, and so few contests that each gets a sentence */
+    bool is_by_rivalry;   /* many series, and so few rivalries that each gets a sentence */
     bool left_rows_out;
 };
 
