@@ -252,7 +252,7 @@ static bool find_named_header(struct csv *csv, const struct texts *columns, stru
             if (read_record(csv, MOST_HEADER_LINES) != RECORD_READ)
                 continue;
             const char *absent = first_missing(&csv->record, columns, &found);
-            if (!absent && csv->record.count >= widest) {
+            if (!absent && csv->record.count > widest) {
                 widest = csv->record.count;
                 chosen = *separator;
             } else if (found > most_found || (!most_found && csv->record.count > 2 * csv->header.count)) {

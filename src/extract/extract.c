@@ -1,0 +1,127 @@
+#include "extract/extract.h"
+
+#include "base/suggest.h"
+#include "extract/extractor.h"
+
+static const struct extractor *const extractors[] = {&regex_extractor, &pairs_extractor, &table_extractor,
+                                                     &json_extractor,  &csv_extractor,   &format_extractor};
+
+const struct key extraction_keys[] = {
+    {"regex", KEY_REGEX, 0, "a value for each named group"},
+    {"pairs", KEY_LITERAL, KEY_LIST, "names to find as NAME=value or NAME: value"},
+    {"table", KEY_LITERAL, KEY_LIST, "a name for each cell of a line; _ skips one"},
+    {"json", KEY_LITERAL, KEY_NAMED, "names mapped to JSON Pointers"},
+    {"csv", KEY_LITERAL, KEY_LIST, "the columns to read"},
+    {"format", KEY_LITERAL, 0, "a known tool's output, or auto"},
+    {"keys", KEY_LITERAL, KEY_LIST, "the names that say which series a row belongs to"},
+    {"take", KEY_CHOICE, 0, "which matches of the regex count", .choices = "first last all"},
+    {"match", KEY_REGEX, 0, "what a line of the table must fit"},
+    {"each", KEY_LITERAL, 0, "a JSON Pointer to an array whose elements are the rows"},
+    {"header", KEY_BOOL, 0, "false if the CSV has no header"},
+    {"decimal", KEY_CHOICE, 0, "the decimal mark, where the numbers do not show it", .choices = "point comma"},
+    {0},
+};
+
+static bool find_extractor(struct setup *setup, struct extraction *extraction, struct error *err)
+{
+    struct texts names = {0};
+    for (size_t i = 0; i < COUNT_OF(extractors); i++) {
+        const struct value *subject = members_find(setup->settings, extractors[i]->name);
+        ARRAY_ADD(setup->arena, &names, extractors[i]->name);
+        if (!subject)
+            continue;
+        setup->bad_key = extractors[i]->name;
+        setup->subject = *subject;
+        if (extraction->extractor) {
+            error_set(err, "one entry of `extract` has both `%s` and `%s`", extraction->extractor->name,
+                      setup->bad_key);
+            return FAIL_HINT(err, "give each an entry of its own, starting with `- `");
+        }
+        extraction->extractor = extractors[i];
+    }
+    if (extraction->extractor)
+        return true;
+    error_set(err, "this entry of `extract` does not say how to read");
+    return FAIL_HINT(err, "give it one of %s", texts_join(setup->arena, &names, ", "));
+}
+
+static bool check_options(struct setup *setup, const struct extractor *extractor, struct error *err)
+{
+    struct texts options = texts_split(setup->arena, extractor->options, ' ');
+    FOR_EACH (setting, setup->settings) {
+        if (!keys_find(extraction_keys, setting->name) || text_equal(setting->name, extractor->name) ||
+            texts_contain(&options, setting->name))
+            continue;
+        setup->bad_key = setting->name;
+        error_set(err, "`%s` does not apply to `%s`", setting->name, extractor->name);
+        return FAIL_HINT(err, "`%s` takes from, optional, %s", extractor->name,
+                         texts_join(setup->arena, &options, ", "));
+    }
+    return true;
+}
+
+static bool prepare_keys(struct setup *setup, struct extraction *extraction, struct error *err)
+{
+    const struct value *keys = members_find(setup->settings, "keys");
+    struct harvest_plan *plan = &extraction->plan;
+    if (!keys || keys->kind == VALUE_NIL)
+        return true;
+    plan->gives_rows = true;
+    setup->bad_key = "keys";
+    setup->subject = *keys;
+    if (setup_width(setup) && !setup_names(setup, &plan->keys, NULL, err))
+        return false;
+    FOR_EACH (key, &plan->keys)
+        if (!extraction->shape.is_format && !texts_contain(&plan->names, *key)) {
+            error_set(err, "the key %s is not among the values that this extractor yields", *key);
+            suggest_hint(err, *key, &plan->names, "it yields");
+            return false;
+        }
+    return true;
+}
+
+bool extraction_prepare(const struct members *settings, struct arena *arena, struct extraction **extraction,
+                        const char **bad_key, struct error *err)
+{
+    struct extraction *made = ARENA_NEW(arena, struct extraction);
+    struct setup setup = {.settings = settings, .arena = arena};
+    bool is_good = find_extractor(&setup, made, err) && check_options(&setup, made->extractor, err) &&
+                   made->extractor->prepare(&setup, made, err) && prepare_keys(&setup, made, err);
+    *bad_key = is_good ? NULL : setup.bad_key;
+    if (!is_good)
+        return false;
+    const char *decimal = setup_text(&setup, "decimal");
+    made->plan.style = (struct number_style){text_equal(decimal, "point"), text_equal(decimal, "comma")};
+    made->shape.names = made->plan.names;
+    made->shape.gives_rows = made->plan.gives_rows;
+    made->shape.reads_stdout = made->extractor->reads_stdout;
+    *extraction = made;
+    return true;
+}
+
+const struct extraction_shape *extraction_shape(const struct extraction *extraction)
+{
+    return &extraction->shape;
+}
+
+bool extract_from_files(const struct extraction_job *jobs, size_t count, const struct texts *paths, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct followers followers = {0};
+    struct scan *scans = ARENA_ARRAY(&arena, struct scan, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct extraction *extraction = jobs[i].extraction;
+        struct harvest *harvest = harvest_new(&extraction->plan, jobs[i].sink, &arena);
+        scans[i] = (struct scan){extraction, paths, jobs[i].sink, harvest, &arena, &followers};
+        if (!extraction->extractor->start(&scans[i], err))
+            return false;
+    }
+    if (!window_slide(&followers, paths, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (scans[i].extraction->extractor->finish)
+            scans[i].extraction->extractor->finish(&scans[i]);
+        harvest_finish(scans[i].harvest);
+    }
+    return true;
+}
