@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 void descriptors_close_others(int keep)
@@ -21,11 +20,4 @@ void descriptors_close_others(int keep)
             (int)fd != dirfd(folder))
             close((int)fd);
     closedir(folder);
-}
-
-void descriptors_fill_standard(void)
-{
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
-            return;
 }

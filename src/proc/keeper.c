@@ -1,6 +1,5 @@
 #include "proc/keeper.h"
 
-#include "base/file.h"
 #include "proc/cgroup.h"
 #include "proc/descriptors.h"
 #include "proc/footprint.h"
@@ -10,7 +9,6 @@
 #include "proc/waiting.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -125,10 +123,8 @@ void keeper_main(int control)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "trial-keeper"); /* killing assay by name must leave this to clear up */
     reset_signal_actions();
-    struct keeper keeper = {.control = fcntl(control, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-    close(control);
+    struct keeper keeper = {.control = control};
     descriptors_close_others(keeper.control);
-    descriptors_fill_standard();
     footprint_prepare();
     sigset_t wanted;
     sigemptyset(&wanted);

@@ -10,7 +10,8 @@
 
 struct supervisor;
 
-/* Call this first of all, before any thread: a child inherits its parent's peak memory. */
+/* Call this first of all, before any thread: a child inherits its parent's peak memory.
+ * Descriptors 0 to 2 must be open. */
 MUST_CHECK bool supervisor_start(struct supervisor **supervisor, struct error *err);
 /* Returns once every process is gone. NULL is ignored. */
 void supervisor_end(struct supervisor *supervisor);

@@ -104,7 +104,8 @@ def test_a_suspended_tree_stands_still_and_its_timeout_waits(tmp_path):
 
 
 def test_a_program_stopped_from_outside_counts_as_suspended(tmp_path):
-    script = "(until grep -q '^State:.T' /proc/$$/status; do sleep 0.01; done; sleep 0.2; kill -CONT $$) & kill -STOP $$"
+    script = """(until grep -q '^State:.T' /proc/$$/status; do sleep 0.01; done; sleep 0.2; kill -CONT $$) &
+                kill -STOP $$"""
     assert launch(tmp_path, *shell(script))[0]["was_suspended"]
 
 

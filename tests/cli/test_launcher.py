@@ -106,7 +106,8 @@ def test_cpus_and_niceness_apply_to_one_launch(tmp_path):
     cpu = max(os.sched_getaffinity(0))
     script = "nice; nproc; grep Cpus_allowed_list /proc/self/status"
     launch(tmp_path, *shell(script, cpu=cpu, nice=3, out="first"), *shell(script, out="second"))
-    assert (tmp_path / "first").read_text().split() == [str(min(os.nice(0) + 3, 19)), "1", "Cpus_allowed_list:", str(cpu)]
+    niceness = min(os.nice(0) + 3, 19)
+    assert (tmp_path / "first").read_text().split() == [str(niceness), "1", "Cpus_allowed_list:", str(cpu)]
     assert (tmp_path / "second").read_text().split()[:2] == [str(os.nice(0)), str(len(os.sched_getaffinity(0)))]
 
 
