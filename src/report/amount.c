@@ -119,7 +119,8 @@ struct scale scale_for_summaries(struct arena *arena, const struct metric *metri
         tick = fmin(tick, summaries[i]->tick);
     }
     /* 0.85 s beside 1.20 s reads better than 850 ms beside 1,200 ms. */
-    struct scale scale = scale_for(arena, metric->unit, fmin(most, least * 5), digits);
+    struct scale scale = scale_for(arena, metric->unit, fmax(sqrt(least) * sqrt(most), fmin(most, least * 5)), digits);
+    scale.yardstick = most <= least * 12 ? most : 0;
     scale.tick = count ? tick : 0;
     return scale;
 }
@@ -144,7 +145,8 @@ const char *scale_number(struct arena *arena, struct scale scale, double amount)
     if (size == 0)
         return "0";
     /* 9.997 rounds to 10.0, not to 10.00. */
-    double decimals = scale.digits - 1 - floor(log10(size * (1 + 0.5 * exp10(-scale.digits))));
+    double decimals =
+        scale.digits - 1 - floor(log10(fmax(size, scale.yardstick * scale.factor) * (1 + 0.5 * exp10(-scale.digits))));
     if (scale.tick > 0 && fabs(amount) >= scale.tick)
         decimals = fmin(decimals, ceil(-log10(scale.tick * scale.factor) - 1e-4));
     if (size >= 1e16 || size < 1e-4)

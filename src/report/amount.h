@@ -9,6 +9,7 @@ struct scale {
     const char *suffix; /* " ms", "M ops/s", "%" or "" */
     int digits;         /* significant ones; a whole part is never cut */
     double tick;        /* nothing finer than this is shown; in the amounts' own unit */
+    double yardstick;   /* smaller amounts get the decimals of this one, so that a column ends evenly */
 };
 
 enum { USUAL_DIGITS = 3, EXACT_DIGITS = 6 };

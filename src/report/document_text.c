@@ -22,7 +22,8 @@ static bool needs_gap(enum block_kind before, enum block_kind kind)
     if (is_heading(before) || is_attached(kind) || kind == BLOCK_COMMAND)
         return false;
     bool is_listed = kind == BLOCK_STATEMENT || kind == BLOCK_ITEM;
-    return !(is_listed && (before == kind || before == BLOCK_DETAIL));
+    return !(is_listed &&
+             (before == kind || before == BLOCK_DETAIL || (before == BLOCK_COMMAND && kind == BLOCK_ITEM)));
 }
 
 static void add_log(struct buffer *out, const char *log, const struct report_style *style)

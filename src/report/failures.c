@@ -60,6 +60,8 @@ struct failure_groups failures_group(struct arena *arena, const struct record *r
         const size_t place[] = {at, trial->case_index, trial->variant_index};
         if (lookup_add(&places, &scratch, (struct str){(const char *)place, sizeof place}, i) == i)
             ARRAY_ADD(arena, &groups.items[at].places, trial);
+        if (!text_equal(trial_extras(trial)->reason, trial_extras(groups.items[at].first)->reason))
+            groups.items[at].reasons_differ = true;
         groups.items[at].trials++;
         groups.trials++;
     }

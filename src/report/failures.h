@@ -7,6 +7,7 @@
 struct failure_group {
     const struct trial *first;
     size_t trials;
+    bool reasons_differ;
     ARRAY_OF(const struct trial *) places; /* the first in each case and variant */
 };
 

@@ -59,6 +59,8 @@ static bool split_at_anchor(const char *text, enum column_kind kind, struct str 
         size_t digits = str_starts_with(whole, "±") ? strlen("±") : strspn(text, "+-");
         anchor = is_digit(text[digits]) ? digits + strspn(text + digits, "0123456789,") : STR_NOT_FOUND;
         unit = anchor == STR_NOT_FOUND ? 0 : anchor + strspn(text + anchor, ".0123456789");
+        if (str_starts_with(str_skip(whole, unit), "× ") || str_starts_with(str_skip(whole, unit), "x "))
+            return false; /* "2.3× faster" is a phrase */
         if (text[unit] != ' ')
             unit = whole.len;
     }
@@ -137,17 +139,33 @@ static void narrow_to(struct layout *layout, size_t width)
     }
 }
 
-static bool drop_spare_strip(struct layout *layout)
+/* The width of the strips that are this spare, with their gaps. */
+static size_t width_of_spares(const struct layout *layout, unsigned spare)
 {
-    struct strip *sparest = NULL;
+    size_t width = 0;
     FOR_EACH (strip, &layout->strips)
-        if (strip->column->spare && (!sparest || strip->column->spare >= sparest->column->spare))
-            sparest = strip;
-    if (!sparest)
-        return false;
-    layout->strips.count--;
-    memmove(sparest, sparest + 1, (size_t)(layout->strips.items + layout->strips.count - sparest) * sizeof *sparest);
-    return true;
+        width += strip->column->spare == spare ? strip->width + GAP : 0;
+    return width;
+}
+
+/* Admits spare strips while they fit, the least spare first. Those that are equally spare go together. */
+static void drop_spare_strips(struct layout *layout, size_t room)
+{
+    unsigned sparest = 0;
+    FOR_EACH (strip, &layout->strips)
+        sparest = strip->column->spare > sparest ? strip->column->spare : sparest;
+    size_t used = INDENT + width_of_spares(layout, 0) - GAP;
+    for (unsigned spare = 1; spare <= sparest; spare++) {
+        size_t width = width_of_spares(layout, spare), kept = 0;
+        if (used + width <= room) {
+            used += width;
+            continue;
+        }
+        FOR_EACH (strip, &layout->strips)
+            if (strip->column->spare != spare)
+                layout->strips.items[kept++] = *strip;
+        layout->strips.count = kept;
+    }
 }
 
 /* Hands out what room is left: to text that would wrap, then to plots. */
@@ -172,8 +190,7 @@ static void widen(struct layout *layout, size_t room)
 static void fit(struct layout *layout, size_t room)
 {
     narrow_to(layout, COMFORTABLE_TEXT);
-    while (total_width(layout) > room && drop_spare_strip(layout))
-        continue;
+    drop_spare_strips(layout, room);
     for (size_t width = COMFORTABLE_TEXT; total_width(layout) > room && width >= NARROWEST_TEXT; width -= 2)
         narrow_to(layout, width);
     if (total_width(layout) > room)
@@ -210,7 +227,8 @@ static struct str first_text(const struct layout *layout, const struct strip *st
         plot_draw(&text, plot, strip->width, layout->style->unicode);
     } else {
         const char *whole = row == NO_INDEX ? strip->title : strip->texts[row];
-        terminal_add_clean(&text, str_of(prose_shorten(layout->arena, whole, strip->width * MOST_LINES)), layout->style);
+        terminal_add_clean(&text, str_of(prose_shorten(layout->arena, whole, strip->width * MOST_LINES)),
+                           layout->style);
     }
     return str_of(buffer_keep(&text, layout->arena));
 }

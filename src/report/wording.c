@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* From here on, "2.3× slower" is easier to picture than a percentage. */
-#define LARGE_FACTOR 1.9
+#define LARGE_FACTOR 1.5
 
 enum manner { MANNER_SPEED, MANNER_SIZE, MANNER_LEVEL };
 

@@ -14,7 +14,7 @@ struct change {
     double ratio, low, high;
 };
 
-/* For tables: "+9.8%" and "+9.1% … +10.6%"; from about a factor of two, "2.31× faster" and "2.28× … 2.35×". */
+/* For tables: "+9.8%" and "+9.1% … +10.6%"; from a factor of 1.5, "2.31× faster" and "2.28× … 2.35×". */
 const char *wording_ratio(struct arena *arena, const struct metric *metric, struct change change);
 const char *wording_interval(struct arena *arena, struct change change);
 /* For sentences: "9.8% slower than REFERENCE (9.1% to 10.6%)". */

@@ -52,7 +52,7 @@ static void tell_gate(struct story *story)
     const char *text = analysis->gate_problem ? analysis->gate_problem : analysis->gate_text;
     if (text)
         story_add(story, BLOCK_PARAGRAPH, analysis->gate_failed || analysis->gate_problem ? TONE_BAD : tone,
-                  prose_sentence(story->arena, text));
+                  story_message(story, text));
 }
 
 /* The metric is named, unless it is plainly the time that the commands took. */
@@ -163,14 +163,19 @@ static void tell_geomean(struct story *story, const struct rivalry *rivalry)
               prose_names(story->arena, &geomean->left_out, 4));
 }
 
+static const char *caveat(const struct story *story)
+{
+    return outline_is_paired(story->outline) ? "" : " (not interleaved)";
+}
+
 static void tell_rivalry(struct story *story, const struct rivalry *rivalry)
 {
     struct score score = {0};
     score_add(&score, &rivalry->comparisons);
-    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s%s against %s%s: %s.",
+    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s%s against %s%s%s: %s.",
               is_control(story, rivalry->variant_index) ? "Noise floor: " : "", story->mentions[rivalry->variant_index],
               story->mentions[rivalry->reference_index], metric_phrase(story, rivalry->metric_index, ", in %s"),
-              score_text(story->arena, &score));
+              caveat(story), score_text(story->arena, &score));
     if (story->rivalries.count <= 3) {
         tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
         tell_extreme(story, &rivalry->comparisons, VERDICT_BETTER);
@@ -183,8 +188,9 @@ static void tell_all_rivalries(struct story *story)
     struct score score = {0};
     score_add(&score, &story->judged);
     const char *against = story->is_one_table ? story->mentions[story->rivalries.items[0].reference_index] : NULL;
-    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s: %s.", against ? "Against" : "Of",
-              against ? against : count_of(story->arena, score.count, "comparison"), score_text(story->arena, &score));
+    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s%s: %s.", against ? "Against" : "Of",
+              against ? against : count_of(story->arena, score.count, "comparison"), caveat(story),
+              score_text(story->arena, &score));
     tell_extreme(story, &story->judged, VERDICT_WORSE);
     tell_extreme(story, &story->judged, VERDICT_BETTER);
 }
@@ -201,6 +207,9 @@ static void tell_best_median(struct story *story)
     }
     if (firsts != 1 || ranked < 3 || story->analysis->cases[0].invalid)
         return;
+    FOR_EACH (comparison, &story->judged)
+        if ((*comparison)->variant == best && (*comparison)->verdict == VERDICT_BETTER && story->is_one_table)
+            return; /* it has just been named */
     const struct metric *metric = story_metric(story, 0);
     story_say(story, BLOCK_STATEMENT, TONE_PLAIN, "By its median%s, %s is the %s of the %s.",
               metric_phrase(story, 0, " %s"), story->mentions[best->variant_index], wording_best(metric),
@@ -234,7 +243,7 @@ static void tell_statuses(struct story *story)
 
 void story_tell_answer(struct story *story)
 {
-    bool is_apart = !outline_is_paired(story->outline) && story->judged.count && !story->is_in_sentences;
+
     if (story->plan.can_fold || !story->is_one_series)
         tell_gate(story);
     if (story->is_in_sentences) {
@@ -246,9 +255,7 @@ void story_tell_answer(struct story *story)
     } else {
         tell_all_rivalries(story);
     }
-    if (is_apart)
-        story_add(story, BLOCK_STATEMENT, TONE_CAUTION,
-                  "The sides were not interleaved, so drift can pass for a change.");
+
     if (story->is_one_series)
         tell_best_median(story);
     tell_statuses(story);

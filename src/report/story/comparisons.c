@@ -31,13 +31,11 @@ void story_fill_change(struct story *story, struct cell *cells, const struct com
 {
     const struct metric *metric = story_metric(story, comparison->variant->metric_index);
     enum tone tone = wording_tone(comparison);
-    const char *gate = comparison->gate == GATE_FAILED ? ", fails gate"
-                       : comparison->gate == GATE_OPEN ? ", gate open"
-                                                       : "";
+
     cells[CHANGE].text = wording_comparison_change(story->arena, metric, comparison);
     cells[CHANGE].tone = tone == TONE_CAUTION ? TONE_PLAIN : tone;
     cells[INTERVAL].text = wording_comparison_interval(story->arena, metric, comparison);
-    cells[VERDICT] = (struct cell){arena_printf(story->arena, "%s%s", wording_verdict(comparison), gate), tone};
+    cells[VERDICT] = (struct cell){comparison->gate == GATE_FAILED ? "fails gate" : wording_verdict(comparison), tone};
 }
 
 static int band_of(const struct comparison *comparison)
@@ -128,13 +126,18 @@ static bool is_same_pair(const struct comparison *a, const struct comparison *b)
            a->reference->variant_index == b->reference->variant_index;
 }
 
-static const char *remark_on(const struct story *story, const struct comparison *comparison)
+const char *story_remark_on(const struct story *story, const struct comparison *comparison)
 {
-    const char *causes = wording_causes(story->arena, comparison);
-    if (!comparison->lost_rounds)
-        return *causes ? causes : NULL;
-    return arena_printf(story->arena, "%s%s%s lost to failures", causes, *causes ? "; " : "",
-                        count_of(story->arena, comparison->lost_rounds, "round"));
+    struct texts parts = {0};
+    if (comparison->causes.count)
+        ARRAY_ADD(story->arena, &parts, wording_causes(story->arena, comparison));
+    if (comparison->lost_rounds)
+        ARRAY_ADD(story->arena, &parts,
+                  arena_printf(story->arena, "%s lost to failures",
+                               count_of(story->arena, comparison->lost_rounds, "round")));
+    if (comparison->gate == GATE_OPEN)
+        ARRAY_ADD(story->arena, &parts, "the gate stayed open");
+    return parts.count ? texts_join(story->arena, &parts, "; ") : NULL;
 }
 
 /* How the rows say which pair they are about. */
@@ -153,7 +156,7 @@ static struct table *make_table(struct story *story, const struct entries *entri
     table_add_column(table, (struct column){"variant", COLUMN_NAME});
     table_add_column(table, (struct column){"against", COLUMN_NAME});
     const char *reference = has_one_reference ? story->mentions[first->reference->variant_index] : "reference";
-    size_t medians = table_add_column(table, (struct column){reference, COLUMN_NUMBER, 2});
+    size_t medians = table_add_column(table, (struct column){reference, COLUMN_NUMBER, 1});
     table_add_column(table, (struct column){is_titled ? story->mentions[first->variant->variant_index] : "median",
                                             COLUMN_NUMBER, 1});
     size_t change = story_add_change_columns(story, table, "change");
@@ -167,7 +170,7 @@ static struct table *make_table(struct story *story, const struct entries *entri
             row->heading = arena_printf(story->arena, "… %s more …", count_text(story->arena, entry->gap_before));
         else if (pairing == PAIR_IN_HEADINGS && (entry == entries->items || !is_same_pair(c, entry[-1].comparison)))
             row->heading = pair_name(story, c);
-        row->remark = remark_on(story, c);
+        row->remark = story_remark_on(story, c);
         row->cells[0].text = story_case_name(story, c->variant->case_index);
         row->cells[1].text = story_series_name(story, c->variant->keys);
         row->cells[2].text = pairing == PAIR_IN_COLUMNS ? story->labels[c->variant->variant_index] : NULL;

@@ -47,7 +47,7 @@ static struct columns add_columns(struct story *story, struct table *table, cons
     FOR_EACH (name, &story->outline->show)
         table_add_column(table, (struct column){prose_text(story->arena, *name), COLUMN_TEXT});
     at.status = table_add_column(table, (struct column){"status", COLUMN_TEXT});
-    at.plot = table_add_column(table, (struct column){"", COLUMN_PLOT, SPARE_PLOT});
+    at.plot = table_add_column(table, (struct column){"distribution", COLUMN_PLOT, SPARE_PLOT});
     return at;
 }
 
@@ -148,10 +148,12 @@ static void fill_changes(struct story *story, struct table *table, size_t column
     for (size_t i = 0; i < sheet->lines.count; i++) {
         size_t variant = sheet->lines.items[i].variant_index;
         struct cell *cells = &table->rows.items[i].cells[column];
-        if (of_variant[variant])
+        if (of_variant[variant]) {
             story_fill_change(story, cells, of_variant[variant]);
-        else if (variant == story->rivalries.items[0].reference_index)
+            table->rows.items[i].remark = story_remark_on(story, of_variant[variant]);
+        } else if (variant == story->rivalries.items[0].reference_index) {
             cells[0] = (struct cell){"reference", TONE_FAINT};
+        }
     }
 }
 

@@ -21,6 +21,11 @@ static void find_shared_ends(const char *const *names, size_t count, size_t *hea
     }
     while (*head && first.data[*head - 1] != ' ')
         --*head;
+    size_t word = *head ? *head - 1 : 0;
+    while (word && first.data[word - 1] != ' ')
+        word--;
+    if (first.data[word] == '-') /* an option stays with its value */
+        *head = word;
     while (*tail && (*head + *tail > shortest || first.data[first.len - *tail] != ' '))
         --*tail;
 }
@@ -57,7 +62,8 @@ void story_name_variants(struct story *story)
     for (size_t i = 0; i < count; i++) {
         const struct variant_outline *variant = &story->outline->variants.items[i];
         struct str name = str_of(variant->name), point = name;
-        if (is_family && variant->declared && str_take_prefix(&point, variant->declared) && str_take_prefix(&point, ","))
+        if (is_family && variant->declared && str_take_prefix(&point, variant->declared) &&
+            str_take_prefix(&point, ","))
             name = point;
         story->labels[i] = prose_text(story->arena, name.data);
         story->mentions[i] = prose_name(story->arena, name.data);
@@ -73,7 +79,7 @@ void story_tell_legend(struct story *story)
 {
     for (size_t i = 0; story->is_numbered && i < story->outline->variants.count; i++) {
         const char *name = story->outline->variants.items[i].name;
-        story_say(story, BLOCK_ITEM, TONE_PLAIN, "[%zu] %s", i + 1,
+        story_say(story, BLOCK_STATEMENT, TONE_PLAIN, "[%zu] %s", i + 1,
                   story->plan.can_fold ? prose_name(story->arena, name) : prose_text(story->arena, name));
     }
 }

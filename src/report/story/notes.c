@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "report/story/story.h"
 
+#include <ctype.h>
+
 /* Advice that differs only in its figures is given once. */
 static void gather_advice(struct story *story, struct texts *notes)
 {
@@ -21,13 +23,18 @@ static void gather_advice(struct story *story, struct texts *notes)
     }
     FOR_EACH (list, &alike) {
         const struct comparison *first = list->items[0];
-        const char *advice = prose_sentence(story->arena, first->advice), *place = story_place(story, first->variant);
+        const char *advice = story_message(story, first->advice), *place = story_place(story, first->variant);
         bool is_general = list->count == story->judged.count;
         FOR_EACH (comparison, list)
             is_general = is_general && text_equal((*comparison)->advice, first->advice);
-        const char *more = list->count == 1 ? "" : arena_printf(story->arena, ", and %s more like it", count_text(story->arena, list->count - 1));
-        ARRAY_ADD(story->arena, notes, is_general ? advice : arena_printf(story->arena, "%s%s%s%s: %s", story->mentions[first->variant->variant_index],
-                                            *place ? " in " : "", place, more, advice));
+        const char *more = list->count == 1 ? ""
+                                            : arena_printf(story->arena, ", and %s more like it",
+                                                           count_text(story->arena, list->count - 1));
+        ARRAY_ADD(story->arena, notes,
+                  is_general
+                      ? arena_printf(story->arena, "%c%s", toupper((unsigned char)*advice), advice + (*advice != 0))
+                      : arena_printf(story->arena, "%s%s%s%s: %s", story->mentions[first->variant->variant_index],
+                                     *place ? " in " : "", place, more, advice));
     }
 }
 
@@ -49,17 +56,20 @@ static const char *describe_stops(struct story *story, enum stop_reason reason)
     if (fewest < most)
         rounds = arena_printf(story->arena, "%u to %s", fewest, rounds);
     if (reason == STOP_MAX_TIME)
-        why = arena_printf(story->arena, "%s (max_time is %s)", why, duration_text(story->arena, story->outline->rounds.max_time));
+        why = arena_printf(story->arena, "%s (max_time is %s)", why,
+                           duration_text(story->arena, story->outline->rounds.max_time));
     if (story->outline->cases.count == 1)
         return arena_printf(story->arena, "Stopped after %s: %s.", rounds, why);
     bool is_named = names.count <= 3 || (reason != STOP_DECIDED && names.count < story->outline->cases.count);
     return arena_printf(story->arena, "%s stopped after %s: %s.",
-                        is_named ? prose_names(story->arena, &names, 3) : count_of(story->arena, names.count, "case"), rounds, why);
+                        is_named ? prose_names(story->arena, &names, 3) : count_of(story->arena, names.count, "case"),
+                        rounds, why);
 }
 
 static void gather_stops(struct story *story, struct texts *notes)
 {
-    static const enum stop_reason told[] = {STOP_DECIDED, STOP_PRECISE, STOP_STEADY, STOP_MAX_ROUNDS, STOP_MAX_TIME, STOP_FAILING};
+    static const enum stop_reason told[] = {STOP_DECIDED,    STOP_PRECISE,  STOP_STEADY,
+                                            STOP_MAX_ROUNDS, STOP_MAX_TIME, STOP_FAILING};
     for (size_t i = 0; story->outline->rounds.sequential && i < COUNT_OF(told); i++) {
         const char *text = describe_stops(story, told[i]);
         bool goes_without_saying = story->is_in_sentences && (told[i] == STOP_DECIDED || told[i] == STOP_PRECISE);
@@ -83,9 +93,9 @@ void story_tell_notes(struct story *story)
 {
     struct texts warnings = {0}, notes = {0};
     FOR_EACH (warning, &story->analysis->warnings)
-        ARRAY_ADD(story->arena, &warnings, prose_sentence(story->arena, *warning));
+        ARRAY_ADD(story->arena, &warnings, story_message(story, *warning));
     FOR_EACH (note, &story->analysis->notes)
-        ARRAY_ADD(story->arena, &notes, prose_sentence(story->arena, *note));
+        ARRAY_ADD(story->arena, &notes, story_message(story, *note));
     gather_stops(story, &notes);
     gather_advice(story, &notes);
     tell_list(story, "Warnings", TONE_CAUTION, &warnings);
@@ -100,11 +110,15 @@ static const char *describe_machine(struct story *story)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *text = value_get_text(provenance, names[i]);
         if (text)
-            ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "%s%s", text_equal(names[i], "kernel") ? "Linux " : "", prose_text(story->arena, text)));
+            ARRAY_ADD(story->arena, &parts,
+                      arena_printf(story->arena, "%s%s", text_equal(names[i], "kernel") ? "Linux " : "",
+                                   prose_text(story->arena, text)));
     }
     const char *commit = value_get_text(repository, "commit");
     if (commit)
-        ARRAY_ADD(story->arena, &parts, arena_printf(story->arena, "commit %.12s%s", commit, value_get_bool(repository, "dirty") ? " with changes" : ""));
+        ARRAY_ADD(story->arena, &parts,
+                  arena_printf(story->arena, "commit %.12s%s", commit,
+                               value_get_bool(repository, "dirty") ? " with changes" : ""));
     return parts.count ? texts_join(story->arena, &parts, ", ") : NULL;
 }
 
@@ -118,7 +132,8 @@ static void tell_where_the_rest_is(struct story *story)
         story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN, "Some rows are left out. --format json or csv gives them all.");
         return;
     }
-    story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN, "Some rows are left out. They are all in the run folder's results.json and CSV files, and in:");
+    story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN,
+              "Some rows are left out. They are all in the run folder's results.json and CSV files, and in:");
     story_add(story, BLOCK_COMMAND, TONE_PLAIN,
               shell_join(story->arena, &(struct texts){(const char *[]){"assay", "report", folder, "--verbose"}, 4}));
 }

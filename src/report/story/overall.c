@@ -25,7 +25,9 @@ void story_tell_geomeans(struct story *story)
     ARRAY_OF(const struct geomean *) untold = {0};
     FOR_EACH (geomean, &story->analysis->geomeans) {
         const struct metric *metric = story_metric(story, geomean->metric_index);
-        if (geomean->count > 1 && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
+        bool is_dull = !metric->judged && system_field_find(metric->name) &&
+                       fabs(geomean->ratio - 1) < story->outline->compare.margin;
+        if (geomean->count > 1 && !is_dull && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
             ARRAY_ADD(story->arena, &untold, geomean);
     }
     if (!untold.count)

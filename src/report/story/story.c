@@ -18,6 +18,20 @@ void story_say(struct story *story, enum block_kind kind, enum tone tone, const 
     va_end(arguments);
 }
 
+const char *story_message(const struct story *story, const char *text)
+{
+    char *prose = arena_text(story->arena, prose_sentence(story->arena, text));
+    /* On a terminal, the backticks do that. */
+    for (char *start = prose, *end; story->plan.can_fold && (start = strchr(start, '`')); start = end) {
+        end = strchr(start + 1, '`');
+        if (!end)
+            break;
+        *start = PROSE_NAME_START;
+        *end = PROSE_NAME_END;
+    }
+    return prose;
+}
+
 struct table *story_new_table(struct story *story)
 {
     struct table *table = ARENA_NEW(story->arena, struct table);

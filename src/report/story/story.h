@@ -43,6 +43,8 @@ struct story {
 
 void story_add(struct story *story, enum block_kind kind, enum tone tone, const char *text);
 PRINTF_LIKE(4, 5) void story_say(struct story *story, enum block_kind kind, enum tone tone, const char *format, ...);
+/* One of assay's own messages, as a sentence in which `code` is marked. */
+const char *story_message(const struct story *story, const char *text);
 struct table *story_new_table(struct story *story);
 void story_add_table(struct story *story, const struct table *table);
 
@@ -85,4 +87,6 @@ void story_tell_origin(struct story *story);
 
 /* The columns that state a comparison, for any table. Gives the position of the first. */
 size_t story_add_change_columns(struct story *story, struct table *table, const char *title);
+/* Its causes, lost rounds and open gate; NULL if it has none. */
+const char *story_remark_on(const struct story *story, const struct comparison *comparison);
 void story_fill_change(struct story *story, struct cell *cells, const struct comparison *comparison);

@@ -35,11 +35,11 @@ static void tell_groups(struct story *story, const struct failure_groups *groups
     for (const struct failure_group *group = groups->items; shown && group < groups->items + shown; group++) {
         const struct trial *trial = group->first;
         const struct trial_extras *extras = trial_extras(trial);
-        story_say(story, BLOCK_ITEM, trial->tolerated ? TONE_PLAIN : TONE_BAD, "%s: %s",
-                  wording_status(story->arena, trial), extent_of(story, group));
-        if (extras->reason)
-            story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s", group->places.count > 1 ? "The first: " : "",
-                      prose_text(story->arena, extras->reason));
+        story_say(story, BLOCK_ITEM, trial->tolerated ? TONE_PLAIN : TONE_BAD, "%s%s%s",
+                  wording_status(story->arena, trial), extras->reason ? ": " : "",
+                  prose_text(story->arena, extras->reason));
+        story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s", group->reasons_differ ? "The first of " : "",
+                  extent_of(story, group));
         tell_log(story, trial->tolerated && extras->failure ? NULL : extras->log_tail, extras->log);
     }
     story_say_more(story, shown, groups->count);
