@@ -20,11 +20,20 @@ struct store;
 MUST_CHECK bool store_create(const char *folder, struct record *record, struct store **store, struct error *err);
 /* Takes over a run that no one is writing, and loads it into a zeroed record. */
 MUST_CHECK bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err);
+/* Like store_reopen, but beside any other writers. When the run is loaded, all events of one writer apply before
+ * those of the next, so writers that overlap should keep to their own cases. */
+MUST_CHECK bool store_join(const char *folder, struct record *record, struct store **store, struct error *err);
+/* Declares that the writers on other hosts have ended, which cannot be seen from here. */
+MUST_CHECK bool store_dismiss_remote(const char *folder, struct error *err);
+
+/* Writes all of a record into a new folder, named as for store_create, and sets record->folder. */
+MUST_CHECK bool store_save(const char *folder, struct record *record, struct error *err);
 
 /* The number of this writer's journal, from 1. */
 unsigned store_writer(const struct store *store);
 
-/* Writes the event to the journal, then applies it to the record. Syncs if the last sync is a second old. */
+/* Writes the event to the journal, then applies it to the record, with this writer as a trial's writer. Syncs if
+ * the last sync is a second old. After a failure the record still matches the journal, and appending may go on. */
 MUST_CHECK bool store_append(struct store *store, const struct event *event, struct error *err);
 /* Syncs what is not synced yet. For the moment before a long trial. */
 MUST_CHECK bool store_sync(struct store *store, struct error *err);

@@ -1,0 +1,208 @@
+#include "store/claim.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/utf8.h"
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { EDGE_BYTES = 1024, MAX_ATTEMPTS = 10000, FIELDS_FROM_STATE_TO_START = 19 };
+
+enum presence { PRESENCE_GONE, PRESENCE_HERE, PRESENCE_ELSEWHERE };
+
+struct rival {
+    size_t number;
+    enum presence presence;
+    struct writer writer;
+};
+
+struct rivals {
+    struct rival *items;
+    size_t count;
+};
+
+/* False if /proc does not show the process. */
+static bool read_process(struct arena *arena, int pid, bool *has_ended, uint64_t *started)
+{
+    const char *status = file_read_small(arena, arena_printf(arena, "/proc/%d/stat", pid));
+    struct str rest = str_skip(str_of(status ? strrchr(status, ')') : NULL), 1), word;
+    if (!str_next_word(&rest, &word))
+        return false;
+    *has_ended = str_is(word, "Z") || str_is(word, "X");
+    for (int i = 0; i < FIELDS_FROM_STATE_TO_START; i++)
+        if (!str_next_word(&rest, &word))
+            return false;
+    return number_parse_count(word, started);
+}
+
+static struct writer this_writer(struct arena *arena)
+{
+    struct utsname system = {0};
+    struct stat pids;
+    bool has_ended;
+    uname(&system);
+    struct writer writer = {.host = arena_text(arena, system.nodename),
+                            .boot = file_read_small(arena, "/proc/sys/kernel/random/boot_id"),
+                            .pid = getpid()};
+    if (stat("/proc/self/ns/pid", &pids) == 0)
+        writer.pid_namespace = arena_printf(arena, "%llu", (unsigned long long)pids.st_ino);
+    read_process(arena, writer.pid, &has_ended, &writer.started);
+    return writer;
+}
+
+static bool is_running(struct arena *arena, const struct writer *writer)
+{
+    bool has_ended;
+    uint64_t started;
+    if (writer->started && read_process(arena, writer->pid, &has_ended, &started))
+        return !has_ended && started == writer->started;
+    return writer->pid > 0 && (kill(writer->pid, 0) == 0 || errno == EPERM);
+}
+
+static bool is_unlocked(int fd)
+{
+    return flock(fd, LOCK_SH | LOCK_NB) == 0;
+}
+
+static enum presence presence_of(struct arena *arena, const struct writer *writer, const struct writer *self, int fd)
+{
+    bool same_host = text_equal(writer->host, self->host);
+    bool same_kernel = writer->boot && self->boot ? text_equal(writer->boot, self->boot) : same_host;
+    if (!same_kernel)
+        return same_host ? PRESENCE_GONE : PRESENCE_ELSEWHERE;
+    /* Under one kernel a lock can be trusted, and it is all that one container sees of another. */
+    if (writer->holds_lock && is_unlocked(fd))
+        return PRESENCE_GONE;
+    if (!text_equal(writer->pid_namespace, self->pid_namespace))
+        return writer->holds_lock ? PRESENCE_HERE : PRESENCE_ELSEWHERE;
+    return is_running(arena, writer) ? PRESENCE_HERE : PRESENCE_GONE;
+}
+
+static bool edge_line_is(int fd, bool last, enum line_kind kind, struct arena *arena, struct line *line)
+{
+    char bytes[EDGE_BYTES + 1] = {0};
+    off_t size = last ? lseek(fd, 0, SEEK_END) : 0;
+    ssize_t got = pread(fd, bytes, EDGE_BYTES, size > EDGE_BYTES ? size - EDGE_BYTES : 0);
+    struct str rest = str_trim((struct str){bytes, got > 0 ? (size_t)got : 0}), text = {0};
+    while (str_next_piece(&rest, '\n', &text) && last)
+        continue;
+    AUTO_ERROR ignored = {0};
+    return format_read_line(text, arena, line, &ignored) && line->kind == kind;
+}
+
+static struct rival examine(const char *folder, size_t number, const struct writer *self, struct arena *arena)
+{
+    /* A journal that does not name its writer proves nothing about the ones before it. */
+    struct rival rival = {number, PRESENCE_GONE, {.is_shared = true}};
+    AUTO_ERROR ignored = {0};
+    AUTO_CLOSE int fd = regular_file_open(journal_path(arena, folder, number, "jsonl"), &ignored);
+    struct line line;
+    if (fd < 0)
+        return rival;
+    if (!edge_line_is(fd, false, LINE_WRITER, arena, &line)) {
+        rival.presence = !is_unlocked(fd) && errno == EWOULDBLOCK ? PRESENCE_HERE : PRESENCE_GONE;
+        return rival;
+    }
+    rival.writer = line.writer;
+    if (!edge_line_is(fd, true, LINE_CLOSED, arena, &line))
+        rival.presence = presence_of(arena, &rival.writer, self, fd);
+    if (rival.presence == PRESENCE_ELSEWHERE && file_exists(journal_path(arena, folder, number, "ended")))
+        rival.presence = PRESENCE_GONE;
+    return rival;
+}
+
+/* The writers that may be at work, newest first. One that took the run for itself saw all earlier ones gone. */
+static struct rivals find_rivals(const char *folder, const struct indices *numbers, struct arena *arena)
+{
+    struct rivals rivals = {0};
+    struct writer self = numbers->count ? this_writer(arena) : (struct writer){0};
+    for (size_t i = numbers->count; i-- > 0;) {
+        struct rival rival = examine(folder, numbers->items[i], &self, arena);
+        if (rival.presence != PRESENCE_GONE)
+            ARRAY_ADD(arena, &rivals, rival);
+        if (!rival.writer.is_shared)
+            break;
+    }
+    return rivals;
+}
+
+static const char *describe(const struct rival *rival, struct arena *arena)
+{
+    if (!rival->writer.host)
+        return "another process";
+    AUTO_BUFFER text = {0};
+    buffer_printf(&text, "process %d on ", rival->writer.pid);
+    utf8_add_printable(&text, str_of(rival->writer.host));
+    return buffer_keep(&text, arena);
+}
+
+static bool refuse(const char *folder, const struct rival *rival, struct arena *arena, struct error *err)
+{
+    if (rival->presence == PRESENCE_HERE) {
+        error_set(err, "the run %s is being written by %s", folder, describe(rival, arena));
+        return FAIL_HINT(err, "wait for it to end, or stop it");
+    }
+    error_set(err, "the run %s may still be written by %s, which cannot be seen from here", folder,
+              describe(rival, arena));
+    return FAIL_HINT(err,
+                     "resume it on that host; or, if that process has ended, create the empty file %s and try again",
+                     journal_path(arena, folder, rival->number, "ended"));
+}
+
+bool claim_take(const char *folder, bool is_shared, struct journal *journal, struct error *err)
+{
+    for (int attempt = 1;; attempt++) {
+        AUTO_ARENA arena = {0};
+        struct indices numbers;
+        if (!journal_list(folder, &arena, &numbers, err))
+            return false;
+        struct rivals rivals = is_shared ? (struct rivals){0} : find_rivals(folder, &numbers, &arena);
+        if (rivals.count)
+            return refuse(folder, rivals.items, &arena, err);
+        struct writer self = this_writer(&arena);
+        self.is_shared = is_shared;
+        if (journal_start(journal, folder, numbers.count ? numbers.items[numbers.count - 1] + 1 : 1, self))
+            return true;
+        if (errno != EEXIST || attempt == MAX_ATTEMPTS)
+            return FAIL_ERRNO(err, "cannot start a journal in %s", folder);
+        usleep(1000); /* a network filesystem may not list the other's journal yet */
+    }
+}
+
+bool store_is_live(const char *folder, struct arena *arena, const char **who)
+{
+    AUTO_ERROR ignored = {0};
+    struct indices numbers;
+    if (!journal_list(folder, arena, &numbers, &ignored))
+        return false;
+    struct rivals rivals = find_rivals(folder, &numbers, arena);
+    if (rivals.count)
+        *who = describe(rivals.items, arena);
+    return rivals.count > 0;
+}
+
+bool store_dismiss_remote(const char *folder, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct indices numbers;
+    if (!journal_list(folder, &arena, &numbers, err))
+        return false;
+    struct rivals rivals = find_rivals(folder, &numbers, &arena);
+    FOR_EACH (rival, &rivals) {
+        if (rival->presence != PRESENCE_ELSEWHERE)
+            continue;
+        const char *mark = journal_path(&arena, folder, rival->number, "ended");
+        AUTO_CLOSE int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd < 0 && errno != EEXIST)
+            return FAIL_ERRNO(err, "cannot write %s", mark);
+    }
+    return true;
+}

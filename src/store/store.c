@@ -1,0 +1,126 @@
+#include "store/store.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "store/claim.h"
+#include "store/create.h"
+#include "store/load.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define SYNC_SECONDS 1.0
+
+struct store {
+    struct record *record;
+    struct journal journal;
+    double synced_at;
+};
+
+static struct store *store_new(struct record *record)
+{
+    struct store *store = memory_new(1, sizeof *store);
+    *store = (struct store){.record = record, .synced_at = clock_seconds()};
+    return store;
+}
+
+/* Hands the store over if it opened, and otherwise gives up what it has claimed. */
+static bool finish_opening(bool opened, struct store *made, struct store **store)
+{
+    AUTO_ERROR ignored = {0};
+    *store = opened ? made : NULL;
+    if (!opened)
+        (void)!store_close(made, &ignored);
+    return opened;
+}
+
+bool store_create(const char *folder, struct record *record, struct store **store, struct error *err)
+{
+    struct store *made = store_new(record);
+    return finish_opening(create_run_folder(folder, record, &made->journal, err), made, store);
+}
+
+bool store_save(const char *folder, struct record *record, struct error *err)
+{
+    struct store *store;
+    return store_create(folder, record, &store, err) && store_close(store, err);
+}
+
+static bool open_existing(const char *folder, bool is_shared, struct record *record, struct store **store,
+                          struct error *err)
+{
+    struct store *made = store_new(record);
+    const char *journals = path_join(&record->arena, folder, "journal");
+    bool opened = load_run_file(folder, record, err) && folder_create(journals, err) &&
+                  claim_take(folder, is_shared, &made->journal, err) && path_sync(journals, err) &&
+                  load_journals(record, err);
+    return finish_opening(opened, made, store);
+}
+
+bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err)
+{
+    return open_existing(folder, false, record, store, err);
+}
+
+bool store_join(const char *folder, struct record *record, struct store **store, struct error *err)
+{
+    return open_existing(folder, true, record, store, err);
+}
+
+unsigned store_writer(const struct store *store)
+{
+    return store->journal.number;
+}
+
+static bool refuse_write(const struct store *store, struct error *err)
+{
+    const char *folder = store->record->folder;
+    if (errno == EMSGSIZE) {
+        error_set(err, "a trial's values pass the journal's limit of %d MiB a line", JOURNAL_LONGEST_LINE >> 20);
+        return FAIL_HINT(err, "extract fewer rows or shorter values");
+    }
+    error_set_errno(err, "cannot write %s/journal/%u.jsonl", folder, store->journal.number);
+    bool is_full = err->errnum == ENOSPC || err->errnum == EDQUOT || err->errnum == EFBIG;
+    return FAIL_HINT(err, "the trials written so far are kept; once %s, go on with `assay resume %s`",
+                     is_full ? "there is room" : "the disk works again", folder);
+}
+
+bool store_append(struct store *store, const struct event *event, struct error *err)
+{
+    struct record *record = store->record;
+    if (!format_check_event(event, &record->outline, err))
+        return FAIL_WITHIN(err, "cannot keep an event in the journal");
+    if (!journal_append(&store->journal, &(struct line){.event = *event}))
+        return refuse_write(store, err);
+    record_apply(record, event);
+    if (event->kind == EVENT_TRIAL)
+        record->trials.items[record->trials.count - 1]->writer = store->journal.number;
+    return clock_seconds() - store->synced_at < SYNC_SECONDS || store_sync(store, err);
+}
+
+bool store_sync(struct store *store, struct error *err)
+{
+    if (store->journal.is_synced)
+        return true;
+    if (!journal_sync(&store->journal))
+        return refuse_write(store, err);
+    store->synced_at = clock_seconds();
+    return true;
+}
+
+bool store_close(struct store *store, struct error *err)
+{
+    if (!store)
+        return true;
+    bool closed = true;
+    if (store->journal.number) {
+        closed = journal_append(&store->journal, &(struct line){LINE_CLOSED}) || refuse_write(store, err);
+        if (!journal_sync(&store->journal) && closed)
+            closed = refuse_write(store, err);
+    }
+    journal_release(&store->journal);
+    free(store);
+    return closed;
+}
