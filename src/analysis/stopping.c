@@ -275,8 +275,9 @@ static enum stop_reason judge_sequence(struct stopper *stopper, unsigned rounds,
         return STOP_MAX_ROUNDS;
     if (!time_is_up(rule, seconds))
         return STOP_NOT_YET;
-    bool may_cut = !compares || rounds >= PATIENCE_WITH_LOST_ROUNDS * method_fewest_rounds(stopper->method) ||
-                   all_tracks(stopper, track_could_have_verdicts, &first);
+    unsigned fewest = method_fewest_rounds(stopper->method);
+    bool may_cut = !compares || rounds >= PATIENCE_WITH_LOST_ROUNDS * fewest ||
+                   (rounds >= fewest && all_tracks(stopper, track_could_have_verdicts, &first));
     return may_cut ? STOP_MAX_TIME : STOP_NOT_YET;
 }
 

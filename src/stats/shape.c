@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FEWEST_FOR_START = 5, FEWEST_FOR_DRIFT = 18, FEWEST_FOR_MODES = 20 };
+enum { FEWEST_FOR_START = 5, FEWEST_FOR_DRIFT = 18, FEWEST_FOR_MODES = 20, FEWEST_IN_A_MODE = 5 };
 
 static bool levels_differ(struct levels levels, double factor, double tick)
 {
@@ -91,6 +91,6 @@ bool shape_has_two_modes(const struct numbers *values, double tick, struct level
     size_t cut = best_cut(sorted, values->count);
     struct bulk lower = bulk_of_sorted(sorted, cut), upper = bulk_of_sorted(sorted + cut, values->count - cut);
     *levels = (struct levels){lower.median, upper.median};
-    return levels_differ(*levels, 1.1, tick) &&
+    return cut >= FEWEST_IN_A_MODE && values->count - cut >= FEWEST_IN_A_MODE && levels_differ(*levels, 1.1, tick) &&
            upper.low - lower.high > 1.5 * (lower.high - lower.low + upper.high - upper.low);
 }

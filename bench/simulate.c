@@ -1,0 +1,253 @@
+/* How often is `rounds: auto` wrong, and how soon does it decide? Feeds seeded noise to the code that judges real
+ * runs, prints a Markdown table, and exits 1 if a promise is broken.
+ *
+ *     simulate [RUNS [TRACE...]]
+ *
+ * RUNS is 10000 by default. A trace is a file of consecutive timings of one command, one a line.
+ */
+#include "analysis/contest.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MOST_ROUNDS = 200, WORKLOADS = 20, EFFECT_COUNT = 5, MOST_RUNS_FOR_MEDIANS = 2000 };
+
+static const double effects[EFFECT_COUNT] = {0, 0.01, 0.03, 0.1, 0.5};
+static const double most_false = 0.042, most_missed = 0.045, most_false_of_many = 0.04;
+
+/* Noise belongs to the time slot, whichever variant runs in it. */
+struct machine {
+    const struct model *model;
+    struct random random;
+    size_t slot;
+    double drift;
+    bool in_burst;
+};
+
+struct model {
+    const char *name;
+    double sigma;
+    double (*disturb)(struct machine *); /* a factor, on top of the lognormal noise */
+    unsigned rounds[EFFECT_COUNT];       /* the median rounds expected; 0 where there is no figure */
+    struct numbers trace;
+};
+
+static double gaussian(struct random *random)
+{
+    double radius = sqrt(-2 * log(1 - random_fraction(random)));
+    return radius * cos(2 * M_PI * random_fraction(random));
+}
+
+static bool happens(struct machine *machine, double chance)
+{
+    return random_fraction(&machine->random) < chance;
+}
+
+static double spikes(struct machine *machine)
+{
+    return happens(machine, 0.1) ? 1 + 0.1 * pow(1 - random_fraction(&machine->random), -1 / 1.5) : 1;
+}
+
+static double drift(struct machine *machine)
+{
+    double kept = machine->slot ? 0.95 : 0;
+    machine->drift = kept * machine->drift + 0.05 * sqrt(1 - kept * kept) * gaussian(&machine->random);
+    return exp(machine->drift);
+}
+
+static double bursts(struct machine *machine)
+{
+    machine->in_burst ^= happens(machine, !machine->slot ? 0.25 : machine->in_burst ? 1.0 / 10 : 1.0 / 30);
+    return machine->in_burst ? 2 : 1;
+}
+
+static double two_modes(struct machine *machine)
+{
+    return happens(machine, 0.3) ? 1.15 : 1;
+}
+
+static double first_pays(struct machine *machine)
+{
+    return machine->slot % 2 ? 1 : 1.03;
+}
+
+static double replay(struct machine *machine)
+{
+    return machine->model->trace.items[machine->slot % machine->model->trace.count];
+}
+
+static const struct model models[] = {
+    {"lognormal 1%", 0.01, NULL, {12, 16, 7, 7, 7}},
+    {"lognormal 5%", 0.05, NULL, {195, 200, 58, 8, 7}},
+    {"1%, and Pareto spikes in a tenth of trials", 0.01, spikes, {24, 27, 12, 7, 7}},
+    {"1%, and AR(1) drift of 5%", 0.01, drift, {22, 29, 8, 7, 7}},
+    {"1%, and 2× bursts", 0.01, bursts, {14, 18, 7, 7, 7}},
+    {"1%, and 30% of trials +15%", 0.01, two_modes, {57, 66, 28, 20, 7}},
+    {"1%, and the first of each round +3%", 0.01, first_pays, {58, 92, 21, 7, 7}},
+};
+
+static double next_time(struct machine *machine)
+{
+    const struct model *model = machine->model;
+    double time = model->sigma > 0 ? exp(model->sigma * gaussian(&machine->random)) : 1;
+    time *= model->disturb ? model->disturb(machine) : 1;
+    machine->slot++;
+    return time;
+}
+
+static struct machine machine_for(const struct model *model, uint64_t experiment, uint64_t run)
+{
+    struct machine machine = {model, random_stream(experiment, run)};
+    machine.slot = model->trace.count ? random_below(&machine.random, model->trace.count) : 0;
+    return machine;
+}
+
+static void play_round(struct machine *machine, struct arena *arena, struct track *tracks, double effect)
+{
+    size_t first = random_below(&machine->random, 2);
+    for (size_t turn = 0; turn < 2; turn++) {
+        size_t side = first ^ turn;
+        ARRAY_ADD(arena, &tracks[side].values, next_time(machine) * (side ? 1 + effect : 1));
+        ARRAY_ADD(arena, &tracks[side].rounds, (unsigned)tracks[side].values.count);
+    }
+}
+
+struct outcome {
+    unsigned rounds;
+    bool differs;
+};
+
+static struct outcome run_case(struct machine machine, double effect, unsigned workloads, struct arena *arena)
+{
+    struct metric wall = {.name = "wall", .judged = true};
+    struct outline outline = {.metrics = {&wall, 1}, .rounds.sequential = true, .compare = DEFAULT_COMPARE_RULE};
+    struct method method = method_for(&outline, workloads);
+    struct track tracks[2] = {0};
+    struct contest contest = {&outline, arena, &tracks[1], &tracks[0]};
+    arena_reset(arena);
+    for (unsigned round = 1; round <= MOST_ROUNDS; round++) {
+        play_round(&machine, arena, tracks, effect);
+        contest_follow(&contest, method);
+        enum verdict verdict = contest_verdict(&contest, method);
+        if (verdict != VERDICT_INCONCLUSIVE)
+            return (struct outcome){round, verdict != VERDICT_SAME};
+    }
+    return (struct outcome){MOST_ROUNDS, false};
+}
+
+/* Whether the interval leaves out the truth after any round. */
+static bool ever_misses(struct machine machine, double effect, struct arena *arena)
+{
+    struct track tracks[2] = {0};
+    struct bets bets = {0};
+    struct wager above = {0}, below = {0};
+    arena_reset(arena);
+    for (size_t i = 0; i < MOST_ROUNDS; i++) {
+        play_round(&machine, arena, tracks, effect);
+        bets_add(&bets, arena, log(tracks[1].values.items[i] / tracks[0].values.items[i]));
+        if (wager_wealth(&above, &bets, SIDE_ABOVE, log1p(effect)) >= 40 ||
+            wager_wealth(&below, &bets, SIDE_BELOW, log1p(effect)) >= 40)
+            return true;
+    }
+    return false;
+}
+
+/* Prints a cell. A bound has three standard errors of slack, since the runs are only a sample. */
+static bool check_rate(unsigned count, unsigned runs, double bound)
+{
+    double rate = (double)count / runs;
+    bool holds = rate <= bound + 3 * sqrt(bound * (1 - bound) / runs);
+    printf(" %.1f%%%s |", 100 * rate, holds ? "" : " (too many)");
+    return holds;
+}
+
+static bool check_errors(const struct model *model, unsigned runs, struct arena *arena)
+{
+    unsigned wrong = 0, missed = 0, wrong_of_many = 0;
+    for (unsigned run = 0; run < runs; run++) {
+        wrong += run_case(machine_for(model, 1, run), 0, 1, arena).differs;
+        missed += ever_misses(machine_for(model, 2, run), 0.03, arena);
+        bool any = false;
+        for (unsigned i = 0; i < WORKLOADS && !any; i++)
+            any = run_case(machine_for(model, 3, (uint64_t)run * WORKLOADS + i), 0, WORKLOADS, arena).differs;
+        wrong_of_many += any;
+    }
+    bool holds = check_rate(wrong, runs, most_false);
+    holds &= check_rate(missed, runs, most_missed);
+    holds &= check_rate(wrong_of_many, runs, most_false_of_many);
+    return holds;
+}
+
+static bool check_speed(const struct model *model, unsigned runs, struct arena *arena)
+{
+    double rounds[MOST_RUNS_FOR_MEDIANS];
+    bool holds = true;
+    runs = runs < MOST_RUNS_FOR_MEDIANS ? runs : MOST_RUNS_FOR_MEDIANS;
+    for (size_t i = 0; i < EFFECT_COUNT; i++) {
+        for (unsigned run = 0; run < runs; run++)
+            rounds[run] = run_case(machine_for(model, 4 + i, run), effects[i], 1, arena).rounds;
+        double median = median_of(rounds, runs), expected = model->rounds[i];
+        bool in_time = !model->rounds[i] || median <= expected * (1.05 + 3 / sqrt(runs)) + 1;
+        printf(" %s%.0f%s |", median == MOST_ROUNDS ? "over " : "", median, in_time ? "" : " (too slow)");
+        holds &= in_time;
+    }
+    return holds;
+}
+
+static bool check_model(const struct model *model, unsigned runs)
+{
+    AUTO_ARENA arena = {0};
+    printf("| %s |", model->name);
+    bool holds = check_errors(model, runs, &arena);
+    holds &= check_speed(model, runs, &arena);
+    printf("\n");
+    fflush(stdout);
+    return holds;
+}
+
+static bool read_trace(const char *path, struct arena *arena, struct model *model, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    if (!file_read(path, 1 << 30, &text, err))
+        return false;
+    *model = (struct model){path_name(path), 0, replay};
+    struct str rest = buffer_str(&text), word;
+    while (str_next_word(&rest, &word)) {
+        double time;
+        if (!number_parse(word, &time) || time <= 0)
+            return FAIL(err, "%s: '%.*s' is not a time", path, STR_ARG(word));
+        ARRAY_ADD(arena, &model->trace, time);
+    }
+    return model->trace.count >= 2 * MOST_ROUNDS || FAIL(err, "%s: a trace needs %d times", path, 2 * MOST_ROUNDS);
+}
+
+int main(int argc, char **argv)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR err = {0};
+    uint64_t runs = 10000;
+    if (argc > 1 && (!number_parse_count(str_of(argv[1]), &runs) || !runs || runs > UINT32_MAX)) {
+        fprintf(stderr, "usage: simulate [RUNS [TRACE...]]\n");
+        return 2;
+    }
+    ARRAY_OF(struct model) all = {0};
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        ARRAY_ADD(&arena, &all, models[i]);
+    for (int i = 2; i < argc; i++)
+        if (!read_trace(argv[i], &arena, ARRAY_ADD(&arena, &all, (struct model){0}), &err)) {
+            fprintf(stderr, "%s\n", err.message);
+            return 2;
+        }
+    printf(
+        "| noise in a trial | false verdicts | truth ever outside | any false of %d | rounds at 0 | 1%% | 3%% | 10%% "
+        "| 50%% |\n|---|---|---|---|---|---|---|---|---|\n",
+        WORKLOADS);
+    bool holds = true;
+    FOR_EACH (model, &all)
+        holds &= check_model(model, (unsigned)runs);
+    return holds ? 0 : 1;
+}
