@@ -24,7 +24,7 @@ struct regex {
     pcre2_match_data *match;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
-    uint32_t compiled_modes; /* machine code is made when it is first needed */
+    uint32_t modes_to_compile; /* machine code is made when it is first needed */
     struct regex_filter *filter;
     size_t group_count, context_size;
     struct texts names;
@@ -98,6 +98,16 @@ static const char *find_unsupported(const char *pattern)
     return NULL;
 }
 
+/* The JIT of PCRE2 10.42 misses matches of atomic groups, and leaves stale text in possessive ones. */
+static bool is_safe_for_jit(const char *pattern)
+{
+    static const char *const signs[] = {"(?>", "(*atomic", ")*+", ")++", ")?+", "}+"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(pattern, signs[i]))
+            return false;
+    return true;
+}
+
 /* PCRE2 tells only the longest lookbehind, and they can nest. */
 static size_t measure_context(const struct regex *regex)
 {
@@ -132,6 +142,7 @@ bool regex_compile(const char *pattern, struct arena *arena, struct regex **rege
     pcre2_set_match_limit(made->limits, MOST_STEPS);
     pcre2_set_heap_limit(made->limits, MOST_MEMORY / 1024);
     made->group_count = pattern_info(made, PCRE2_INFO_CAPTURECOUNT);
+    made->modes_to_compile = is_safe_for_jit(pattern) ? PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD : 0;
     made->context_size = measure_context(made);
     made->filter = regex_filter_derive(made->pattern, probe_atom, arena);
     read_group_names(made, arena);
@@ -164,9 +175,9 @@ static int try_places(struct regex *regex, struct regex_window window, size_t fi
 {
     uint32_t mode = window.is_last ? PCRE2_JIT_COMPLETE : PCRE2_JIT_PARTIAL_HARD;
     /* Where the system refuses executable memory this fails, and pcre2_match interprets the pattern. */
-    if (!(regex->compiled_modes & mode))
+    if (regex->modes_to_compile & mode)
         pcre2_jit_compile(regex->code, mode);
-    regex->compiled_modes |= mode;
+    regex->modes_to_compile &= ~mode;
     regex->subject = window.text;
     pcre2_set_offset_limit(regex->limits, last);
     int result =

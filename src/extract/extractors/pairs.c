@@ -2,7 +2,7 @@
 #include "extract/extractor.h"
 
 /* The groups are the separator, and the value with whatever may be the rest of a number that has commas. */
-#define PAIR_PATTERN "(?<![\\w\\p{L}])%s([ \\t]*+[=:][ \\t]*+)([^\\s,;]++(?:,\\d[^\\s,;]*+)*+)"
+#define PAIR_PATTERN "(?<![\\w\\p{L}])%s([ \\t]*+[=:][ \\t]*+)([^\\s,;]++(?:,\\d[^\\s,;]*+)*)"
 
 struct pair {
     struct scan *scan;
