@@ -6,6 +6,8 @@
 #include "extract/format_text.h"
 #include "model/value_json.h"
 
+enum { LONGEST_RESULT_LINE = 1 << 16 };
+
 /* One walk through a file, which detection and reading share. */
 struct walk {
     struct scan *scan;
@@ -24,23 +26,48 @@ static void pass_document(void *context, const struct json_document *document)
     walk->scan->line_number = line_number;
 }
 
+static void take_line(struct walk *walk, struct json_finder *finder, struct str line, bool is_whole)
+{
+    struct scan *scan = walk->scan;
+    scan->line_number++;
+    scan->line_is_whole = is_whole;
+    line = line_without_launcher(&scan->scratch, line);
+    bool is_json = walk->document && json_finder_take(finder, line, scan->line_number);
+    if (!is_json && !scan->stopped && line.len <= LONGEST_RESULT_LINE)
+        walk->line(walk, line);
+    arena_reset(&scan->scratch);
+}
+
+/* Only JSON makes a very long line worth keeping. */
+static void keep_start(struct buffer *start, struct str piece)
+{
+    struct str first = str_trim(str_slice(buffer_str(start), 0, LONGEST_RESULT_LINE));
+    bool is_json = str_starts_with(first, "{") || str_starts_with(first, "[");
+    if (start->len <= (is_json ? 2 * (size_t)LARGEST_JSON_DOCUMENT : LONGEST_RESULT_LINE))
+        buffer_add_str(start, piece);
+}
+
 static bool walk_file(struct walk *walk, const char *path, struct error *err)
 {
     AUTO_ARENA arena = {0};
     struct text_reader *reader;
     if (!text_reader_open(path, &arena, &reader, err))
         return false;
-    struct scan *scan = walk->scan;
     struct json_finder finder = {.found = pass_document, .context = walk};
-    scan->path = path;
-    for (struct str line; !scan->stopped && text_reader_line(reader, &line); arena_reset(&scan->scratch)) {
-        scan->line_number = text_reader_line_number(reader);
-        scan->line_is_whole = text_reader_line_is_whole(reader);
-        line = line_without_launcher(&scan->scratch, line);
-        if (!(walk->document && json_finder_take(&finder, line, scan->line_number)) && !scan->stopped)
-            walk->line(walk, line);
-    }
-    scan->line_number = 0;
+    AUTO_BUFFER start = {0}; /* of a line that goes on in the next block */
+    walk->scan->path = path;
+    for (struct str block, line; !walk->scan->stopped && text_reader_block(reader, &block);)
+        while (!walk->scan->stopped && str_next_piece(&block, '\n', &line)) {
+            if (start.len || !block.data)
+                keep_start(&start, line);
+            if (block.data) {
+                take_line(walk, &finder, start.len ? buffer_str(&start) : line, true);
+                buffer_set_len(&start, 0);
+            }
+        }
+    if (start.len && !walk->scan->stopped)
+        take_line(walk, &finder, buffer_str(&start), false);
+    walk->scan->line_number = 0;
     json_finder_finish(&finder);
     return text_reader_finish(reader, err);
 }

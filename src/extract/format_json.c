@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 #define CUT_OFF_MEMBER "(cut off)"
-enum { DEEPEST_NESTING = 100 };
 
 static char innermost_closer(const struct json_finder *finder)
 {
@@ -51,6 +50,9 @@ static void hand_over(struct json_finder *finder)
     finder->now = finder->safe = (struct json_mark){0};
     finder->document = (struct json_document){0};
     finder->is_indented = false;
+    finder->names = (struct lookup){0};
+    finder->last_objects = (struct indices){0};
+    arena_reset(&finder->arena);
 }
 
 /* 0 if it does not end on this line. */
@@ -80,9 +82,10 @@ static struct str bare_word(struct str word)
 
 static size_t take_opener(struct json_finder *finder, struct str text)
 {
-    if (finder->now.depth == DEEPEST_NESTING)
+    if (finder->now.depth == DEEPEST_JSON_NESTING)
         return 0;
     buffer_set_len(&finder->closers, finder->now.depth++);
+    finder->object_at_depth[finder->now.depth] = ++finder->objects;
     buffer_add_char(&finder->closers, text.data[0] == '{' ? '}' : ']');
     accept(finder, str_slice(text, 0, 1), text.data[0] == '{' ? EXPECT_FIRST_NAME : EXPECT_FIRST_VALUE);
     return 1;
@@ -103,6 +106,22 @@ static size_t take_value(struct json_finder *finder, struct str text)
         return 0;
     accept(finder, token, EXPECT_COMMA);
     return len;
+}
+
+static void take_name(struct json_finder *finder, struct str quoted)
+{
+    /* For a moment, the depth stands in for the opening quote. */
+    size_t start = finder->now.len, object = finder->object_at_depth[finder->now.depth];
+    append(finder, quoted);
+    finder->text.data[start] = (char)finder->now.depth;
+    size_t place = lookup_add(&finder->names, &finder->arena, (struct str){finder->text.data + start, quoted.len},
+                              finder->last_objects.count);
+    if (place == finder->last_objects.count)
+        ARRAY_ADD(&finder->arena, &finder->last_objects, 0);
+    finder->now.len = start;
+    append(finder, str_of(finder->last_objects.items[place] == object ? "\"" JSON_REPEAT_MARK : "\""));
+    accept(finder, str_skip(quoted, 1), EXPECT_COLON);
+    finder->last_objects.items[place] = object;
 }
 
 /* The length of the token that text starts with, or 0 if none fits here. */
@@ -127,7 +146,7 @@ static size_t take_token(struct json_finder *finder, struct str text)
         accept(finder, str_of(":"), EXPECT_VALUE);
         finder->now.has_member = true;
     } else if (expected != EXPECT_COMMA && expected != EXPECT_COLON && first == '"' && (len = string_length(text))) {
-        accept(finder, str_slice(text, 0, len), EXPECT_COLON);
+        take_name(finder, str_slice(text, 0, len));
     } else {
         return 0;
     }
@@ -196,6 +215,7 @@ void json_finder_finish(struct json_finder *finder)
     hand_over(finder);
     buffer_release(&finder->text);
     buffer_release(&finder->closers);
+    arena_release(&finder->arena);
 }
 
 bool json_is_cut_off(struct value object)

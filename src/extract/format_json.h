@@ -2,6 +2,7 @@
  * one that is cut off is closed, so that its whole parts can be read. */
 #pragma once
 
+#include "base/lookup.h"
 #include "model/value.h"
 
 struct json_document {
@@ -12,7 +13,10 @@ struct json_document {
     bool is_too_large; /* it was cut off at LARGEST_JSON_DOCUMENT */
 };
 
-enum { LARGEST_JSON_DOCUMENT = 256 << 20 };
+enum { LARGEST_JSON_DOCUMENT = 256 << 20, DEEPEST_JSON_NESTING = 100 };
+
+/* Put before the name of a member that its object has already, so that both are kept. */
+#define JSON_REPEAT_MARK "(again) "
 
 enum json_expectation { EXPECT_VALUE, EXPECT_FIRST_VALUE, EXPECT_NAME, EXPECT_FIRST_NAME, EXPECT_COLON, EXPECT_COMMA };
 
@@ -32,6 +36,11 @@ struct json_finder {
     struct json_mark now, safe;
     struct json_document document;
     bool is_indented;
+
+    struct arena arena;
+    size_t objects, object_at_depth[DEEPEST_JSON_NESTING + 1]; /* numbered from 1 */
+    struct lookup names;                                       /* a depth and a name -> its place in last_objects */
+    struct indices last_objects;
 };
 
 /* True if the line belongs to a document. */

@@ -44,13 +44,13 @@ static void add_counters(struct scan *scan, struct value element)
                                            "threads",          "iterations",
                                            "real_time",        "cpu_time",
                                            "bytes_per_second", "items_per_second"};
-    bool seen[COUNT_OF(built_in)] = {0};
     FOR_EACH (member, &element.map) {
-        size_t position = name_position(built_in, COUNT_OF(built_in), member->name);
-        if (position != NO_INDEX && !seen[position])
-            seen[position] = true;
-        else if (member->value.kind == VALUE_NUMBER)
-            scan_plain_metric(scan, scan_user_name(scan, member->name, "counter"), member->value, NULL, false);
+        struct str name = str_of(member->name);
+        const char *own = str_take_prefix(&name, JSON_REPEAT_MARK)
+                              ? arena_printf(&scan->scratch, "counter_%s", name.data)
+                              : scan_user_name(scan, member->name, "counter");
+        if (member->value.kind == VALUE_NUMBER && name_position(built_in, COUNT_OF(built_in), member->name) == NO_INDEX)
+            scan_plain_metric(scan, own, member->value, NULL, str_ends_with(name, "_per_second"));
     }
 }
 

@@ -1,0 +1,30 @@
+/* Logs that exist already, as a run: one trial for each. */
+#pragma once
+
+#include "archive/log_file.h"
+#include "model/record.h"
+
+struct imported_log {
+    struct log_file file;
+    const char *variant;
+};
+
+struct import {
+    ARRAY_OF(struct imported_log) logs;
+    const struct format *format; /* NULL leaves the trials without values, for a spec to read */
+    /* A log's whole rows count even if it records a failure, which becomes a note. Wrong answers never count. */
+    bool keeps_partial;
+};
+
+/* Sets the one format of all the logs. Logs of different tools are a usage error. */
+MUST_CHECK bool import_find_format(struct import *import, const char *named, struct error *err);
+
+/* Fills a zeroed record, which has no folder. The first variant is the reference of the others. */
+MUST_CHECK bool import_read(const struct import *import, struct record *record, struct error *err);
+
+/* Puts each log where the record's trial of the same position has its stdout, below folder. */
+MUST_CHECK bool import_copy_logs(const struct import *import, const struct record *record, const char *folder,
+                                 struct error *err);
+/* Makes a run folder of the record and the logs, and fills the zeroed record *saved. See store_create for folder. */
+MUST_CHECK bool import_save(const struct import *import, const struct record *record, const char *folder,
+                            struct record *saved, struct error *err);

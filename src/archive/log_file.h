@@ -1,0 +1,18 @@
+/* A file that a user hands to parse, import or diff. */
+#pragma once
+
+#include "extract/format.h"
+
+struct log_file {
+    const char *name; /* as the user knows it */
+    const char *path; /* can be read more than once */
+};
+
+/* "-" is stdin. That and a pipe are copied to a nameless temporary file, which lives as long as arena. */
+MUST_CHECK bool log_file_open(const char *name, struct arena *arena, struct log_file *log, struct error *err);
+
+/* The format that is named, or with NULL the one that the content shows. An unknown name is a usage error. */
+MUST_CHECK bool log_file_format(const struct log_file *log, const char *named, const struct format **format,
+                                struct error *err);
+MUST_CHECK bool log_file_scan(const struct log_file *log, const struct format *format, struct row_sink *sink,
+                              struct error *err);

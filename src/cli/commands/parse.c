@@ -1,0 +1,58 @@
+#include "archive/listing.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+
+#include <unistd.h>
+
+static enum listing_form chosen_form(const struct invocation *call)
+{
+    const char *name = option_text(call, "format");
+    if (name)
+        return (enum listing_form)name_position(listing_form_names, LISTING_FORM_COUNT, name);
+    return isatty(STDOUT_FILENO) ? LISTING_TEXT : LISTING_JSONL;
+}
+
+static int parse_main(const struct invocation *call, struct error *err)
+{
+    struct log_file log;
+    const struct format *format;
+    struct listing listing = {.form = chosen_form(call), .out = stdout};
+    if (!log_file_open(call->operands.items[0], call->arena, &log, err) ||
+        !log_file_format(&log, option_text(call, "as"), &format, err) ||
+        !listing_write(&listing, &log, format, call->arena, err))
+        return EXIT_FAILED;
+
+    int status = EXIT_WELL;
+    FOR_EACH (finding, &listing.findings) {
+        if (finding->kind == FINDING_WARNING) {
+            print_warning("%s: %s", log.name, finding->text);
+        } else {
+            print_notice("%s: error: %s", log.name, finding->text);
+            status = EXIT_FAILED;
+        }
+    }
+    return status;
+}
+
+const struct command command_parse = {
+    .name = "parse",
+    .rank = 70,
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "print a benchmark tool's output as rows",
+    .description = "Finds the tool from the file's content, and prints its results in seconds, bytes and per second. "
+                   "FILE may be - for stdin.\n"
+                   "A file that records a failed, wrong or cut-off benchmark still gives its rows; the cause goes to "
+                   "stderr, and the exit status is 1.",
+    .examples = "assay parse all_reduce.log\n"
+                "go test -bench . | assay parse - --format csv",
+    .options =
+        (const struct option_row[]){
+            {"format", 0, "FORMAT", "jsonl, csv or text (default: text on a terminal, otherwise jsonl)",
+             .choices = "jsonl csv text"},
+            {"as", 0, "NAME", "read it as this tool's output, whatever it looks like"},
+            {0},
+        },
+    .main = parse_main,
+};
