@@ -25,6 +25,7 @@ struct track {
 /* The timed trials of one variant, skipped ones left out, in the order of rounds. */
 struct variant_trials {
     struct trial_list all, failed;
+    bool has_failure;               /* in a trial of any kind but superseded */
     const struct trial *withdrawal; /* a trial of any kind that took the variant out of the case, or NULL */
 };
 
@@ -49,7 +50,6 @@ struct collection {
         struct variant_trials *variants;
         size_t judged_topics; /* the pairs of a series and a metric that have values, and could get a verdict */
         unsigned last_round;
-        bool has_failure; /* of any trial that is not superseded */
         struct bad_value first_bad_value;
         size_t bad_values;
         const char *disputed;              /* the field of a `same` check that failed, or NULL */

@@ -211,11 +211,12 @@ enum gate contest_gate(struct contest *contest, struct method method)
         return GATE_OPEN;
     enum side worse = higher_is_better(contest) ? SIDE_BELOW : SIDE_ABOVE;
     enum side better = higher_is_better(contest) ? SIDE_ABOVE : SIDE_BELOW;
-    double limit = contest_level(contest, method, worse * outline->compare.gate) + worse * PAST_A_TIE;
+    double sign = worse;
+    double limit = contest_level(contest, method, sign * outline->compare.gate) + sign * PAST_A_TIE;
     double rounding = contest_rounding(contest, method);
-    if (is_shown(contest, method, contest->gate, worse, limit + worse * rounding))
+    if (is_shown(contest, method, contest->gate, worse, limit + sign * rounding))
         return GATE_FAILED;
-    return is_shown(contest, method, contest->gate, better, limit + better * rounding) ? GATE_PASSED : GATE_OPEN;
+    return is_shown(contest, method, contest->gate, better, limit - sign * rounding) ? GATE_PASSED : GATE_OPEN;
 }
 
 static void find_centre(struct contest *contest)

@@ -239,6 +239,14 @@ static bool has_running_pair(const struct stopper *stopper)
     return false;
 }
 
+static bool lost_a_variant_to_failures(const struct stopper *stopper)
+{
+    for (size_t i = 0; i < stopper->outline->variants.count; i++)
+        if (!stopper->running[i] && stopper->collection.so_far.variants[i].has_failure)
+            return true;
+    return false;
+}
+
 static bool time_is_up(const struct rounds_rule *rule, double seconds)
 {
     double limit = rule->max_time > 0 ? rule->max_time : rule->max ? INFINITY : LAST_RESORT_SECONDS;
@@ -257,7 +265,7 @@ static enum stop_reason judge_sequence(struct stopper *stopper, unsigned rounds,
     const struct rounds_rule *rule = &stopper->outline->rounds;
     const struct collected *so_far = &stopper->collection.so_far;
     bool compares = has_running_pair(stopper), is_last = rule->max && rounds >= rule->max;
-    if (!compares && so_far->has_failure && outline_pair_count(stopper->outline))
+    if (!compares && lost_a_variant_to_failures(stopper) && outline_pair_count(stopper->outline))
         return STOP_FAILING;
     if (rounds < rule->min && !is_last)
         return STOP_NOT_YET;
@@ -296,7 +304,7 @@ enum stop_reason stopper_after_round(struct stopper *stopper, unsigned rounds, d
         any_running |= stopper->running[i];
     }
     if (!any_running)
-        return so_far->has_failure ? STOP_FAILING : STOP_SKIPPED;
+        return lost_a_variant_to_failures(stopper) ? STOP_FAILING : STOP_SKIPPED;
     if (!rule->sequential)
         return rounds >= rule->max ? STOP_ROUNDS_DONE : STOP_NOT_YET;
     return judge_sequence(stopper, rounds, seconds);
@@ -333,7 +341,7 @@ static double recent_median(const struct track *track)
 bool stopper_estimate(struct stopper *stopper, struct estimate *estimate)
 {
     const struct collected *so_far = &stopper->collection.so_far;
-    glance(stopper);
+    catch_up(stopper);
     if (!so_far->tracks.count)
         return false;
     const struct track *shown = so_far->tracks.items[0], *reference = NULL;

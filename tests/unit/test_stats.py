@@ -93,7 +93,8 @@ def test_the_wilcoxon_interval_with_ties_and_whole_number_arithmetic(count, digi
     assert ask("wilcoxon", 0.025, values) == [averages[dropped], averages[-1 - dropped]]
 
 
-@pytest.mark.parametrize("m, n, tail", [(4, 4, 0.025), (4, 30, 0.025), (11, 9, 0.001), (20, 25, 0.025), (300, 200, 0.01)])
+@pytest.mark.parametrize("m, n, tail",
+                         [(4, 4, 0.025), (4, 30, 0.025), (11, 9, 0.001), (20, 25, 0.025), (300, 200, 0.01)])
 def test_the_mann_whitney_interval_is_where_scipy_does_not_reject(m, n, tail):
     random = np.random.default_rng(m * n)
     a, b = random.normal(1, 1, m), random.normal(0, 1, n)
@@ -153,7 +154,8 @@ def test_ordinary_noise_rarely_has_a_shape(count):
     random = np.random.default_rng(count)
     size = 300, count
     spikes = 1 + (random.random(size) < 0.1) * 0.1 * (1 + random.pareto(1.5, size))
-    for samples in (random.lognormal(0, 0.01, size), random.lognormal(0, 0.2, size), random.lognormal(0, 0.01, size) * spikes):
+    quiet = random.lognormal(0, 0.01, size)
+    for samples in (quiet, quiet * spikes, random.lognormal(0, 0.2, size)):
         assert max(shape_rates(samples)) <= 0.02
     assert shape_rates(np.round(random.normal(5.5, 0.1, size)), tick=1) == [0, 0, 0]
 
