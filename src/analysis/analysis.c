@@ -206,8 +206,10 @@ static void list_key_names(struct analyser *analyser)
 static void copy_notes(struct analysis *analysis, struct arena *arena)
 {
     FOR_EACH (note, &analysis->record->notes) {
-        ARRAY_ADD(arena, note->kind == NOTE_INFO ? &analysis->notes : &analysis->warnings, note->text);
-        analysis->failed |= note->kind == NOTE_FAILURE;
+        if (note->kind == NOTE_FAILURE)
+            analysis->failed = true;
+        else
+            ARRAY_ADD(arena, note->kind == NOTE_INFO ? &analysis->notes : &analysis->warnings, note->text);
     }
 }
 
