@@ -1,4 +1,4 @@
-"""src/host through tests/drivers/host.c: CPU sets, the page cache, provenance, and sensors on a made-up machine."""
+"""src/host, through its driver: CPU sets, the page cache, provenance, and sensors on a made-up machine."""
 import mmap
 import os
 import random
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy
 import pytest
 from fake_machine import RAPL, Machine, gpu_metrics
 from support import PATIENCE, built, strict_json
@@ -149,6 +150,16 @@ def test_git_is_not_launched_outside_a_repository(tmp_path):
     (tmp_path / "git").chmod(0o755)
     assert host("repository", "/proc", env={"PATH": str(tmp_path)}) == {"state": None}
     assert not (tmp_path / "launched").exists()
+
+
+@pytest.mark.parametrize("sigma", [0, 0.01, 0.05])
+def test_the_noise_floor_is_near_what_a_t_test_would_need(sigma):
+    timings = 0.01 * numpy.exp(sigma * numpy.random.default_rng(1).standard_normal(1000))
+    noise = host("noise", *timings)
+    low, median, high = numpy.percentile(timings, [25, 50, 75])
+    assert noise["spread"] == pytest.approx((high - low) / median)
+    one_look = 2.09 * sigma * (2 / 20) ** 0.5  # a test that may stop at any round pays for that
+    assert one_look <= noise["detectable"] <= 2 * one_look + 1e-6
 
 
 @pytest.mark.parametrize("names, complaint", [

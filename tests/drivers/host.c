@@ -1,11 +1,12 @@
 /* Hands src/host to tests/cli/test_host.py, and prints JSON:
  *
  *     host cpus|allowed TEXT;  host numa NODE;  host cold PATH;  host machine;  host repository FOLDER
- *     host sensors NAME,...|energy [CHANGE...]
+ *     host noise SECONDS...;  host sensors NAME,...|energy [CHANGE...]
  *
  * The last watches until stdin ends. It prints a line when it is ready, and takes a sample for each line it gets. */
 #include "host/cache.h"
 #include "host/cpus.h"
+#include "host/noise_floor.h"
 #include "host/provenance.h"
 #include "host/sensors.h"
 #include "model/value_json.h"
@@ -78,11 +79,24 @@ static bool put_repository(struct json_writer *json, struct arena *arena, const 
     return read;
 }
 
+static bool put_noise(struct json_writer *json, struct arena *arena, const struct texts *words)
+{
+    struct numbers timings = {0};
+    for (size_t i = 2; i < words->count; i++)
+        ARRAY_ADD(arena, &timings, strtod(words->items[i], NULL));
+    struct noise_floor noise = noise_floor_of(&timings);
+    json_put_number(json, "spread", noise.spread);
+    json_put_number(json, "detectable", noise.detectable);
+    return true;
+}
+
 static bool answer(struct json_writer *json, struct arena *arena, const struct texts *words, struct error *err)
 {
     const char *verb = words->items[1], *operand = words->items[2];
     if (text_equal(verb, "cpus") || text_equal(verb, "allowed"))
         return put_cpus(json, arena, text_equal(verb, "cpus"), operand, err);
+    if (text_equal(verb, "noise"))
+        return put_noise(json, arena, words);
     if (text_equal(verb, "numa"))
         return numa_check_node((unsigned)strtoul(operand, NULL, 10), err);
     if (text_equal(verb, "cold"))

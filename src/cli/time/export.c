@@ -1,0 +1,123 @@
+#include "cli/time/export.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "stats/describe.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+static const struct export_format {
+    const char *option;
+    void (*write)(struct buffer *out, const struct timings *timings);
+} formats[] = {
+    {"export-asciidoc", export_asciidoc}, {"export-json", export_json},       {"export-csv", export_csv},
+    {"export-markdown", export_markdown}, {"export-orgmode", export_orgmode}, {0},
+};
+
+static bool check_writable(struct arena *arena, const char *path, struct error *err)
+{
+    if (!*path || file_is_folder(path) || str_ends_with(str_of(path), "/"))
+        return FAIL(err, "'%s' is not the name of a file", path);
+    bool writable = access(path, W_OK) == 0 || (errno == ENOENT && access(path_parent(arena, path), W_OK | X_OK) == 0);
+    return writable || FAIL_ERRNO(err, "cannot write %s", path);
+}
+
+bool exports_prepare(const struct invocation *call, const struct time_request *request, struct timings *timings,
+                     struct error *err)
+{
+    struct texts paths = {0};
+    for (const struct export_format *format = formats; format->option; format++) {
+        const char *path = option_text(call, format->option);
+        if (!path || text_equal(path, "-"))
+            continue;
+        if (!check_writable(call->arena, path, err))
+            return FAIL_WITHIN(err, "--%s", format->option);
+        if (texts_contain(&paths, path) && !str_starts_with(str_of(path), "/dev/"))
+            return FAIL(err, "two exports would be written to %s; give each its own file", path);
+        ARRAY_ADD(call->arena, &paths, path);
+    }
+    *timings = (struct timings){.arena = call->arena,
+                                .schema = text_equal(option_text(call, "export-schema"), "2") ? 2 : 1,
+                                .reference = &request->benchmarks.items[request->reference],
+                                .measures = &request->measures,
+                                .sorts_by_mean = text_equal(option_text(call, "sort"), "mean-time"),
+                                .started_ns = clock_epoch_ns()};
+    return measure_read_wall(call, &request->measures, &timings->wall, err);
+}
+
+bool exports_use_stdout(const struct invocation *call)
+{
+    for (const struct export_format *format = formats; format->option; format++) {
+        const char *path = option_text(call, format->option);
+        if (text_equal(path, "-") || text_equal(path, "/dev/stdout"))
+            return true;
+    }
+    return false;
+}
+
+/* These shapes have no place for a failure, so a command that had one is left out, as hyperfine leaves it out. */
+static void gather(const struct time_request *request, const struct record *record, struct timings *timings)
+{
+    struct arena *arena = timings->arena;
+    size_t count = record->outline.variants.count;
+    struct timed_command *commands = ARENA_ARRAY(arena, struct timed_command, count);
+    bool *failed = ARENA_ARRAY(arena, bool, count);
+    FOR_EACH (entry, &record->trials) {
+        const struct trial *trial = *entry;
+        if (trial->kind != TRIAL_SUPERSEDED && trial_failed(trial))
+            failed[trial->variant_index] = true;
+        else if (trial->kind == TRIAL_TIMED && trial->status == STATUS_PASS)
+            ARRAY_ADD(arena, &commands[trial->variant_index].trials, trial);
+    }
+    const struct benchmark *next = request->benchmarks.items;
+    for (size_t i = 0; i < count; i++) {
+        if (record->outline.variants.items[i].is_control)
+            continue;
+        commands[i].benchmark = next++;
+        if (commands[i].trials.count && !failed[i])
+            ARRAY_ADD(arena, &timings->commands, commands[i]);
+    }
+}
+
+bool exports_write(const struct invocation *call, const struct time_request *request, const struct record *record,
+                   struct timings *timings, struct error *err)
+{
+    bool all_written = true;
+    gather(request, record, timings);
+    for (const struct export_format *format = formats; format->option; format++) {
+        const char *path = option_text(call, format->option);
+        if (!path)
+            continue;
+        AUTO_BUFFER text = {0};
+        AUTO_ERROR failure = {0};
+        format->write(&text, timings);
+        if (text_equal(path, "-"))
+            fputs(buffer_text(&text), stdout);
+        else
+            all_written &= file_replace_with(path, buffer_str(&text), &failure);
+        error_collect(err, &failure);
+    }
+    return all_written;
+}
+
+struct figures timed_command_figures(const struct timed_command *command, const char *field)
+{
+    AUTO_ARENA arena = {0};
+    struct numbers values = {0};
+    FOR_EACH (trial, &command->trials) {
+        double value = value_get_number(value_map((*trial)->fields), field, NAN);
+        if (isfinite(value))
+            ARRAY_ADD(&arena, &values, value);
+    }
+    struct moments moments = moments_of(values.items, values.count);
+    struct interval range = range_of(values.items, values.count);
+    return (struct figures){.count = values.count,
+                            .mean = moments.mean,
+                            .stddev = moments.stddev,
+                            .median = median_of(values.items, values.count),
+                            .min = range.low,
+                            .max = range.high};
+}

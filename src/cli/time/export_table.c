@@ -1,0 +1,195 @@
+/* hyperfine's summary table, in Markdown, AsciiDoc and Org. Its ratios are of means, as hyperfine's are. */
+#include "base/utf8.h"
+#include "cli/time/export.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Below this change, either way, schema 2 gives no factor. */
+#define FACTOR_FROM 0.3
+
+struct table_row {
+    const struct benchmark *benchmark;
+    struct figures figures;
+    struct texts cells; /* those after the command */
+};
+
+struct summary_table {
+    struct texts headings;
+    const char *alignments; /* l or r for each column */
+    ARRAY_OF(struct table_row) rows;
+};
+
+static const char *amount_text(struct arena *arena, const struct measure_unit *unit, double amount)
+{
+    return isnan(amount) ? "" : arena_printf(arena, "%.*f", unit->decimals, measure_unit_amount(unit, amount));
+}
+
+static const char *mean_text(struct arena *arena, const struct measure_unit *unit, const struct figures *figures)
+{
+    const char *mean = amount_text(arena, unit, figures->mean);
+    return figures->count < 2 ? mean : arena_printf(arena, "%s ± %s", mean, amount_text(arena, unit, figures->stddev));
+}
+
+static const char *relative_text(struct arena *arena, const struct figures *own, const struct figures *fastest)
+{
+    double ratio = own->mean / fastest->mean;
+    double spread = ratio * hypot(own->stddev / own->mean, fastest->stddev / fastest->mean);
+    if (!isfinite(ratio))
+        return "";
+    return own == fastest || isnan(spread) ? arena_printf(arena, "%.2f", ratio)
+                                           : arena_printf(arena, "%.2f ± %.2f", ratio, spread);
+}
+
+static void fill_1(struct summary_table *table, struct arena *arena, const struct measure_unit *unit)
+{
+    table->alignments = "lrrrr";
+    ARRAY_ADD(arena, &table->headings, arena_printf(arena, "Mean [%s]", unit->symbol));
+    ARRAY_ADD(arena, &table->headings, arena_printf(arena, "Min [%s]", unit->symbol));
+    ARRAY_ADD(arena, &table->headings, arena_printf(arena, "Max [%s]", unit->symbol));
+    ARRAY_ADD(arena, &table->headings, "Relative");
+    const struct figures *fastest = NULL;
+    FOR_EACH (row, &table->rows)
+        if (!fastest || row->figures.mean < fastest->mean)
+            fastest = &row->figures;
+    if (!fastest)
+        return;
+    FOR_EACH (row, &table->rows) {
+        ARRAY_ADD(arena, &row->cells, mean_text(arena, unit, &row->figures));
+        ARRAY_ADD(arena, &row->cells, amount_text(arena, unit, row->figures.min));
+        ARRAY_ADD(arena, &row->cells, amount_text(arena, unit, row->figures.max));
+        ARRAY_ADD(arena, &row->cells, relative_text(arena, &row->figures, fastest));
+    }
+}
+
+static const char *factor_text(struct arena *arena, enum quantity quantity, double ratio)
+{
+    if (!isfinite(ratio) || ratio <= 0 || fabs(ratio - 1) < FACTOR_FROM)
+        return "";
+    if (ratio > 1)
+        return arena_printf(arena, "(%.1fx %s)", ratio, quantity == QUANTITY_TIME ? "slower" : "more");
+    return arena_printf(arena, "(%.1fx %s)", 1 / ratio, quantity == QUANTITY_TIME ? "faster" : "less");
+}
+
+static void fill_2(struct summary_table *table, const struct timings *timings, const struct measure_unit *unit)
+{
+    struct arena *arena = timings->arena;
+    const struct measure_kind *kind = timings->measures->items[0].kind;
+    table->alignments = "lrrl";
+    ARRAY_ADD(arena, &table->headings, arena_printf(arena, "Mean %s [%s]", kind->title, unit->symbol));
+    ARRAY_ADD(arena, &table->headings, "Change");
+    ARRAY_ADD(arena, &table->headings, "Factor");
+    double baseline = NAN;
+    FOR_EACH (row, &table->rows)
+        if (row->benchmark == timings->reference)
+            baseline = row->figures.mean;
+    FOR_EACH (row, &table->rows) {
+        double ratio = row->benchmark == timings->reference ? NAN : row->figures.mean / baseline;
+        ARRAY_ADD(arena, &row->cells, mean_text(arena, unit, &row->figures));
+        ARRAY_ADD(arena, &row->cells, isfinite(ratio) ? arena_printf(arena, "%+.1f%%", (ratio - 1) * 100) : "");
+        ARRAY_ADD(arena, &row->cells, factor_text(arena, kind->quantity, ratio));
+    }
+}
+
+static int compare_means(const void *a, const void *b)
+{
+    const struct table_row *one = a, *other = b;
+    double first = fmin(one->figures.mean, INFINITY), second = fmin(other->figures.mean, INFINITY);
+    if (first != second)
+        return first < second ? -1 : 1;
+    return (one->benchmark > other->benchmark) - (one->benchmark < other->benchmark);
+}
+
+static struct summary_table table_of(const struct timings *timings)
+{
+    struct arena *arena = timings->arena;
+    const struct measure *measure = timings->schema == 1 ? &timings->wall : &timings->measures->items[0];
+    struct summary_table table = {0};
+    ARRAY_ADD(arena, &table.headings, "Command");
+    FOR_EACH (command, &timings->commands)
+        ARRAY_ADD(arena, &table.rows,
+                  (struct table_row){command->benchmark, timed_command_figures(command, measure->kind->field)});
+    const struct measure_unit *unit =
+        measure_fitting_unit(measure, table.rows.count ? table.rows.items[0].figures.mean : 1);
+    if (timings->sorts_by_mean && table.rows.count)
+        qsort(table.rows.items, table.rows.count, sizeof *table.rows.items, compare_means);
+    if (timings->schema == 1)
+        fill_1(&table, arena, unit);
+    else
+        fill_2(&table, timings, unit);
+    return table;
+}
+
+/* On one line, and unable to end its cell. */
+static void add_label(struct buffer *out, const char *label)
+{
+    for (struct str rest = str_of(label); rest.len;) {
+        uint32_t character = utf8_next(&rest);
+        if (character == '|')
+            buffer_add_char(out, '\\');
+        utf8_add(out, character < ' ' ? ' ' : character);
+    }
+}
+
+static size_t longest_backtick_run(const char *text)
+{
+    size_t longest = 0;
+    for (size_t run = 0; *text; text++) {
+        run = *text == '`' ? run + 1 : 0;
+        longest = run > longest ? run : longest;
+    }
+    return longest;
+}
+
+static void add_markdown_code(struct buffer *out, const char *label)
+{
+    size_t inner = longest_backtick_run(label);
+    buffer_add_repeated(out, '`', inner + 1);
+    buffer_add(out, inner ? " " : "");
+    add_label(out, label);
+    buffer_add(out, inner ? " " : "");
+    buffer_add_repeated(out, '`', inner + 1);
+}
+
+void export_markdown(struct buffer *out, const struct timings *timings)
+{
+    struct summary_table table = table_of(timings);
+    buffer_printf(out, "| %s |\n|", texts_join(timings->arena, &table.headings, " | "));
+    for (const char *alignment = table.alignments; *alignment; alignment++)
+        buffer_add(out, *alignment == 'l' ? ":---|" : "---:|");
+    FOR_EACH (row, &table.rows) {
+        buffer_add(out, "\n| ");
+        add_markdown_code(out, row->benchmark->label);
+        buffer_printf(out, " | %s |", texts_join(timings->arena, &row->cells, " | "));
+    }
+    buffer_add_char(out, '\n');
+}
+
+void export_asciidoc(struct buffer *out, const struct timings *timings)
+{
+    struct summary_table table = table_of(timings);
+    buffer_add(out, "[cols=\"");
+    for (const char *alignment = table.alignments; *alignment; alignment++)
+        buffer_printf(out, "%c%s", *alignment == 'l' ? '<' : '>', alignment[1] ? "," : "");
+    buffer_printf(out, "\"]\n|===\n| %s \n", texts_join(timings->arena, &table.headings, " \n| "));
+    FOR_EACH (row, &table.rows) {
+        buffer_add(out, "\n| `");
+        add_label(out, row->benchmark->label);
+        buffer_printf(out, "` \n| %s \n", texts_join(timings->arena, &row->cells, " \n| "));
+    }
+    buffer_add(out, "|===\n");
+}
+
+void export_orgmode(struct buffer *out, const struct timings *timings)
+{
+    struct summary_table table = table_of(timings);
+    struct texts after_command = {table.headings.items + 1, table.headings.count - 1};
+    buffer_printf(out, "| %s  |  %s |\n|", table.headings.items[0], texts_join(timings->arena, &after_command, " |  "));
+    for (const char *alignment = table.alignments; *alignment; alignment++)
+        buffer_add(out, alignment[1] ? "--+" : "--|\n");
+    FOR_EACH (row, &table.rows) {
+        buffer_add(out, "| =");
+        add_label(out, row->benchmark->label);
+        buffer_printf(out, "=  |  %s |\n", texts_join(timings->arena, &row->cells, " |  "));
+    }
+}

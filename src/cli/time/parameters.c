@@ -1,0 +1,196 @@
+#include "cli/time/parameters.h"
+
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct parameter {
+    const char *name;
+    struct texts values;
+};
+
+struct parameters {
+    struct parameter *items;
+    size_t count;
+};
+
+/* Exactly digits / 10^places, so that 0.1 + 0.2 is 0.3. */
+struct decimal {
+    int64_t digits;
+    unsigned places;
+};
+
+enum { MAX_DIGITS = 18 };
+#define DIGITS_LIMIT INT64_C(1000000000000000000)
+
+static bool decimal_parse(const char *text, struct decimal *number, struct error *err)
+{
+    struct str rest = str_of(text);
+    bool negative = str_take_prefix(&rest, "-"), after_point = false, fits = true;
+    unsigned count = 0;
+    *number = (struct decimal){0};
+    for (size_t i = 0; i < rest.len && fits; i++) {
+        if (rest.data[i] == '.' && !after_point) {
+            after_point = true;
+        } else if ((fits = is_digit(rest.data[i]) && ++count <= MAX_DIGITS)) {
+            number->digits = number->digits * 10 + (rest.data[i] - '0');
+            number->places += after_point;
+        }
+    }
+    number->digits *= negative ? -1 : 1;
+    return (fits && count) || FAIL(err, "'%s' is not a plain number of at most %d digits", text, MAX_DIGITS);
+}
+
+static bool decimal_widen(struct decimal *number, unsigned places, struct error *err)
+{
+    for (; number->places < places; number->places++) {
+        if (llabs(number->digits) >= DIGITS_LIMIT / 10)
+            return FAIL(err, "its numbers need more than %d digits", MAX_DIGITS);
+        number->digits *= 10;
+    }
+    return true;
+}
+
+static const char *decimal_text(struct arena *arena, struct decimal number)
+{
+    const char *digits = arena_printf(arena, "%0*lld", (int)number.places + 1, llabs(number.digits));
+    int whole = (int)(strlen(digits) - number.places);
+    return arena_printf(arena, "%s%.*s%s%s", number.digits < 0 ? "-" : "", whole, digits, number.places ? "." : "",
+                        digits + whole);
+}
+
+static unsigned larger(unsigned a, unsigned b)
+{
+    return a > b ? a : b;
+}
+
+/* As in hyperfine, the first value keeps its own decimal places, and the others get those of the step too. */
+static bool scan_values(struct arena *arena, const struct texts *scan, const char *step_text, struct texts *values,
+                        struct error *err)
+{
+    struct decimal min, max, step;
+    if (!decimal_parse(scan->items[1], &min, err) || !decimal_parse(scan->items[2], &max, err) ||
+        !decimal_parse(step_text ? step_text : "1", &step, err))
+        return false;
+    if (!step_text && (min.places || max.places))
+        return FAIL(err, "a range with decimals needs a step: give -D DELTA");
+    ARRAY_ADD(arena, values, decimal_text(arena, min));
+    unsigned shown = larger(min.places, step.places), places = larger(shown, max.places);
+    struct decimal first = min, stride = step;
+    if (!decimal_widen(&min, places, err) || !decimal_widen(&max, places, err) || !decimal_widen(&step, places, err) ||
+        !decimal_widen(&first, shown, err) || !decimal_widen(&stride, shown, err))
+        return false;
+    if (step.digits <= 0)
+        return FAIL(err, "the step must be above 0");
+    if (max.digits < min.digits)
+        return FAIL(err, "the range is empty, since MAX is below MIN");
+    int64_t steps = (max.digits - min.digits) / step.digits;
+    if (steps >= MAX_BENCHMARKS)
+        return FAIL(err, "%" PRId64 " values are more than the limit of %d", steps + 1, MAX_BENCHMARKS);
+    for (int64_t i = 1; i <= steps; i++)
+        ARRAY_ADD(arena, values, decimal_text(arena, (struct decimal){first.digits + i * stride.digits, shown}));
+    return true;
+}
+
+static struct texts list_values(struct arena *arena, const char *list)
+{
+    struct texts values = {0};
+    AUTO_BUFFER value = {0};
+    for (const char *at = list;; at++) {
+        if (*at && *at != ',') {
+            at += at[0] == '\\' && (at[1] == ',' || at[1] == '\\');
+            buffer_add_char(&value, *at);
+            continue;
+        }
+        ARRAY_ADD(arena, &values, buffer_keep(&value, arena));
+        if (!*at)
+            return values;
+        if (value.len)
+            buffer_set_len(&value, 0);
+    }
+}
+
+static bool read_parameters(const struct invocation *call, struct parameters *parameters, struct error *err)
+{
+    struct texts scan = option_texts(call, "parameter-scan"), lists = option_texts(call, "parameter-list"), names = {0};
+    const char *step = option_text(call, "parameter-step-size");
+    if (step && !scan.count)
+        return FAIL(err, "--parameter-step-size needs --parameter-scan");
+    if (scan.count && lists.count)
+        return FAIL(err, "--parameter-scan and --parameter-list cannot be combined; write the scan as a list");
+    if (scan.count) {
+        struct parameter *parameter = ARRAY_ADD(call->arena, parameters, (struct parameter){.name = scan.items[0]});
+        return scan_values(call->arena, &scan, step, &parameter->values, err) || FAIL_WITHIN(err, "--parameter-scan");
+    }
+    for (size_t i = 0; i + 1 < lists.count; i += 2) {
+        if (texts_contain(&names, lists.items[i]))
+            return FAIL(err, "the parameter '%s' is given twice", lists.items[i]);
+        ARRAY_ADD(call->arena, &names, lists.items[i]);
+        ARRAY_ADD(call->arena, parameters,
+                  (struct parameter){lists.items[i], list_values(call->arena, lists.items[i + 1])});
+    }
+    return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct member *)a)->name, ((const struct member *)b)->name);
+}
+
+static struct members point_at(struct arena *arena, const struct parameters *parameters, size_t position)
+{
+    struct members point = {0};
+    FOR_EACH (parameter, parameters) {
+        const char *value = parameter->values.items[position % parameter->values.count];
+        ARRAY_ADD(arena, &point, (struct member){parameter->name, value_text(value)});
+        position /= parameter->values.count;
+    }
+    if (point.count)
+        qsort(point.items, point.count, sizeof *point.items, compare_names);
+    return point;
+}
+
+bool parameters_read(const struct invocation *call, struct parameter_points *points, struct error *err)
+{
+    struct parameters parameters = {0};
+    if (!read_parameters(call, &parameters, err))
+        return false;
+    size_t count = 1;
+    FOR_EACH (parameter, &parameters) {
+        count *= parameter->values.count;
+        if (count * call->operands.count > MAX_BENCHMARKS)
+            return FAIL(err, "the parameters make more than the limit of %d commands", MAX_BENCHMARKS);
+    }
+    *points = (struct parameter_points){0};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_ADD(call->arena, points, point_at(call->arena, &parameters, i));
+    return true;
+}
+
+static bool fill_one(struct str *rest, const struct members *point, struct buffer *out)
+{
+    FOR_EACH (parameter, point) {
+        struct str after = *rest;
+        if (str_take_prefix(&after, "{") && str_take_prefix(&after, parameter->name) && str_take_prefix(&after, "}")) {
+            buffer_add(out, parameter->value.text);
+            *rest = after;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *parameters_fill(struct arena *arena, const char *text, const struct members *point)
+{
+    if (!text)
+        return NULL;
+    AUTO_BUFFER filled = {0};
+    for (struct str rest = str_of(text); rest.len;) {
+        if (fill_one(&rest, point, &filled))
+            continue;
+        buffer_add_char(&filled, rest.data[0]);
+        rest = str_skip(rest, 1);
+    }
+    return buffer_keep(&filled, arena);
+}

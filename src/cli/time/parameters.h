@@ -1,0 +1,18 @@
+/* hyperfine's parameters: -P with -D, and -L. */
+#pragma once
+
+#include "cli/command.h"
+#include "model/value.h"
+
+enum { MAX_BENCHMARKS = 100000 };
+
+struct parameter_points {
+    struct members *items; /* each sorted by name */
+    size_t count;
+};
+
+/* Every combination of values, the first list varying fastest. With no parameters there is one, which is empty. */
+MUST_CHECK bool parameters_read(const struct invocation *call, struct parameter_points *points, struct error *err);
+
+/* Replaces each {NAME} once: a value is never searched for more. NULL gives NULL. */
+const char *parameters_fill(struct arena *arena, const char *text, const struct members *point);

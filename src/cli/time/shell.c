@@ -1,0 +1,117 @@
+#include "cli/time/shell.h"
+
+#include "base/path.h"
+#include "base/shell_words.h"
+
+#define SHELLS "sh ash bash csh dash elvish fish ksh ksh93 mksh nu osh powershell pwsh rc tcsh xonsh yash ysh zsh"
+/* Those that are also programs (echo, test, true) are left out: they run as well without a shell. */
+#define BUILTINS                                                                                                       \
+    "! . : { alias bg break case cd command continue eval exec exit export fg for getopts hash if jobs read readonly " \
+    "return set shift source times trap type ulimit umask unalias unset until wait while"
+
+static bool is_among(struct str word, const char *words)
+{
+    for (struct str rest = str_of(words), known; str_next_word(&rest, &known);)
+        if (str_equal(word, known))
+            return true;
+    return false;
+}
+
+bool shell_is_named(const char *text)
+{
+    AUTO_ARENA arena = {0};
+    struct str rest = str_of(text), word;
+    if (str_is(rest, "none") || str_is(rest, "default"))
+        return true;
+    if (!str_next_word(&rest, &word) || !is_among(str_of(path_name(arena_str(&arena, word))), SHELLS))
+        return false;
+    while (str_next_word(&rest, &word)) {
+        bool is_short = !str_starts_with(word, "--");
+        if ((word.data[0] != '-' && word.data[0] != '+') || (is_short && str_contains(word, "c")))
+            return false;
+        if (is_short && (str_ends_with(word, "o") || str_ends_with(word, "O")))
+            str_next_word(&rest, &word); /* -o pipefail */
+    }
+    return true;
+}
+
+/* The first character that a shell would act on, or NULL. */
+static const char *find_syntax(const char *command)
+{
+    char quote = 0;
+    for (const char *at = command; *at; at++) {
+        bool starts_word = at == command || is_blank(at[-1]);
+        if (*at == '\\' && quote != '\'' && at[1])
+            at++;
+        else if (quote ? *at == quote : *at == '\'' || *at == '"')
+            quote = (char)(quote ? 0 : *at);
+        else if ((quote != '\'' && strchr("$`", *at)) ||
+                 (!quote && (strchr("|&;<>()*?[\n", *at) || (starts_word && strchr("~#", *at)))))
+            return at;
+    }
+    return NULL;
+}
+
+static bool is_assignment(struct str word)
+{
+    size_t name = 0;
+    while (name < word.len && is_word_char(word.data[name]))
+        name++;
+    return name > 0 && name < word.len && word.data[name] == '=' && !is_digit(word.data[0]);
+}
+
+/* Why the command needs a shell, or NULL. */
+static const char *shell_need(struct arena *arena, const char *command)
+{
+    const char *syntax = find_syntax(command);
+    struct str rest = str_of(command), first = {0};
+    str_next_word(&rest, &first);
+    if (syntax)
+        return *syntax == '\n' ? "has several lines" : arena_printf(arena, "holds shell syntax (%c)", *syntax);
+    if (is_among(first, BUILTINS))
+        return "starts with a shell builtin";
+    return is_assignment(first) ? "starts with an assignment" : NULL;
+}
+
+static void choose_by_need(struct arena *arena, struct time_request *request)
+{
+    FOR_EACH (benchmark, &request->benchmarks) {
+        const char *need = shell_need(arena, benchmark->command);
+        if (!need)
+            continue;
+        ARRAY_ADD(arena, &request->shell, DEFAULT_SHELL);
+        ARRAY_ADD(arena, &request->notices,
+                  arena_printf(arena,
+                               "'%s' %s, so every command runs in a shell (sh -c), whose start-up is in the times.",
+                               benchmark->variant, need));
+        return;
+    }
+}
+
+static bool split_command(struct arena *arena, const char *text, struct texts *words, struct error *err)
+{
+    if (!shell_split(arena, text, words, err))
+        return FAIL_WITHIN(err, "cannot split '%s' into words", text);
+    return (words->count && *words->items[0]) || FAIL(err, "'%s' names no program", text);
+}
+
+bool shell_choose(const struct invocation *call, struct time_request *request, struct error *err)
+{
+    const char *asked = option_given(call, "shell") ? option_text(call, "shell") ?: "default" : NULL;
+    if (option_given(call, "no-shell")) {
+        if (asked && !text_equal(asked, "none"))
+            return FAIL(err, "-N and --shell contradict each other; give one");
+        asked = "none";
+    }
+    if (!asked)
+        choose_by_need(call->arena, request);
+    else if (!text_equal(asked, "none") &&
+             !split_command(call->arena, text_equal(asked, "default") ? DEFAULT_SHELL : asked, &request->shell, err))
+        return FAIL_WITHIN(err, "--shell");
+    if (request->shell.count)
+        return true;
+    FOR_EACH (benchmark, &request->benchmarks)
+        if (!split_command(call->arena, benchmark->command, &benchmark->words, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Whether the commands of `assay time` run in a shell, and in which. */
+#pragma once
+
+#include "cli/time/request.h"
+
+#define DEFAULT_SHELL "sh"
+
+/* True of "none", "default", and a known shell with nothing but options after it: "bash --norc". */
+bool shell_is_named(const char *text);
+
+/* Sets the request's shell, or else each benchmark's words. */
+MUST_CHECK bool shell_choose(const struct invocation *call, struct time_request *request, struct error *err);
