@@ -118,9 +118,9 @@ struct scale scale_for_summaries(struct arena *arena, const struct metric *metri
         digits = supported < digits ? supported : digits;
         tick = fmin(tick, summaries[i]->tick);
     }
-    /* 0.85 s beside 1.20 s reads better than 850 ms beside 1,200 ms. */
-    struct scale scale = scale_for(arena, metric->unit, fmax(sqrt(least) * sqrt(most), fmin(most, least * 5)), digits);
-    scale.yardstick = most <= least * 12 ? most : 0;
+    /* 850 ms beside 1,200 ms, but 0.09 GB/s beside 98 GB/s. */
+    struct scale scale = scale_for(arena, metric->unit, most <= least * 12 ? least : sqrt(least) * sqrt(most), digits);
+    scale.yardstick = most <= least * 1.5 ? most : 0;
     scale.tick = count ? tick : 0;
     return scale;
 }

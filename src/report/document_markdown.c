@@ -30,7 +30,9 @@ static void add_block(struct buffer *out, const struct block *block)
         buffer_add(out, "</summary>\n");
         break;
     case BLOCK_PARAGRAPH:
-        add_line(out, "\n", block->text);
+        buffer_add(out, block->tone == TONE_BAD ? "\n**" : "\n");
+        markdown_add_prose(out, block->text, false);
+        buffer_add(out, block->tone == TONE_BAD ? "**\n" : "\n");
         break;
     case BLOCK_STATEMENT:
     case BLOCK_ITEM:

@@ -81,21 +81,24 @@ static bool can_plot(const struct comparison *comparison)
     return comparison->ratio > 0 && !comparison->noisy && comparison->verdict != VERDICT_INVALID;
 }
 
-/* On a log axis that is centred on no change, and that one wide interval cannot stretch far. */
+/* On a log axis that holds the margin, and that one wide interval cannot stretch far. */
 static void add_plots(struct story *story, struct table *table, size_t column, const struct entries *entries)
 {
-    double centers = 2 * log1p(story->outline->compare.margin), ends = centers;
+    double greatest = fmax(2 * log1p(story->outline->compare.margin), 1e-6), least = -greatest, low = least, high = greatest;
     FOR_EACH (entry, entries) {
         if (!can_plot(entry->comparison))
             continue;
-        centers = fmax(centers, fabs(log(entry->comparison->ratio)));
-        ends = fmax(ends, fmax(fabs(log(entry->comparison->low)), fabs(log(entry->comparison->high))));
+        least = fmin(least, log(entry->comparison->ratio));
+        greatest = fmax(greatest, log(entry->comparison->ratio));
+        low = fmin(low, log(entry->comparison->low));
+        high = fmax(high, log(entry->comparison->high));
     }
-    double span = 2 * fmax(fmax(centers, fmin(ends, 2 * centers)), 1e-9) * (1 + 1e-9);
+    double reach = (greatest - least) / 2, left = fmin(least, fmax(low, least - reach));
+    double span = fmax(greatest, fmin(high, greatest + reach)) - left;
     for (size_t i = 0; i < entries->count; i++) {
         const struct comparison *c = entries->items[i].comparison;
         struct plot plot = {
-            0.5 + log(c->low) / span, 0.5 + log(c->high) / span, NAN, NAN, 0.5 + log(c->ratio) / span, 0.5};
+            (log(c->low) - left) / span, (log(c->high) - left) / span, NAN, NAN, (log(c->ratio) - left) / span, -left / span};
         if (can_plot(c))
             table->rows.items[i].cells[column] =
                 (struct cell){.tone = wording_tone(c), .plot = arena_copy(story->arena, &plot, 1, sizeof plot)};

@@ -77,6 +77,8 @@ void story_name_variants(struct story *story)
 
 void story_tell_legend(struct story *story)
 {
+    if (story->is_numbered && story->plan.can_fold)
+        story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN, "In full:");
     for (size_t i = 0; story->is_numbered && i < story->outline->variants.count; i++) {
         const char *name = story->outline->variants.items[i].name;
         story_say(story, BLOCK_STATEMENT, TONE_PLAIN, "[%zu] %s", i + 1,

@@ -220,12 +220,15 @@ struct document document_compose(struct arena *arena, const struct analysis *ana
     if (plan.can_fold || record->request.spec_path || !story.is_one_series)
         tell_title(&story);
     story_tell_trouble(&story);
-    story_tell_legend(&story);
+    if (!plan.can_fold)
+        story_tell_legend(&story);
     if (table_leads)
         story_tell_measurements(&story);
     story_tell_answer(&story);
     if (story.is_one_series && !table_leads)
         story_tell_measurements(&story);
+    if (plan.can_fold)
+        story_tell_legend(&story);
     story_tell_failures(&story);
     story_tell_comparisons(&story);
     story_tell_one_sided(&story);
