@@ -1,10 +1,11 @@
 #include "report/amount.h"
 
 #include "base/units.h"
+#include "report/prose.h"
 
 #include <math.h>
 
-enum { MOST_DECIMALS = 7 };
+enum { MOST_DECIMALS = 7, LONGEST_UNIT = 24 };
 
 /* Units that grow by a factor, from the first, which is worth `least` of the dimension's base unit. */
 struct ladder {
@@ -59,9 +60,9 @@ static struct scale scale_unconverted(struct arena *arena, const char *unit, dou
     const char *multiple = abridged ? ladder_climb(&multiples, typical, &worth) : "";
     if (text_equal(unit, "1/s"))
         unit = "/s";
-    bool joined = !unit || !*unit || *unit == '/' || text_equal(unit, "%");
-    return (struct scale){1 / worth, arena_printf(arena, "%s%s%s", multiple, joined ? "" : " ", unit ? unit : ""),
-                          digits};
+    unit = prose_shorten(arena, prose_text(arena, unit), LONGEST_UNIT);
+    bool joined = !*unit || *unit == '/' || text_equal(unit, "%");
+    return (struct scale){1 / worth, arena_printf(arena, "%s%s%s", multiple, joined ? "" : " ", unit), digits};
 }
 
 struct scale scale_for(struct arena *arena, const char *unit, double typical, int digits)

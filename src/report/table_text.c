@@ -10,7 +10,7 @@ enum {
     WIDE_PLOT = 31,
     COMFORTABLE_TEXT = 32, /* text wraps to this before a spare column goes */
     NARROWEST_TEXT = 14,
-    NARROWEST_TITLE = 8,
+    NARROWEST_STRIP = 4,
     MOST_LINES = 4,
 };
 
@@ -264,6 +264,19 @@ static void write_part(struct buffer *out, const struct layout *layout, bool wit
     }
 }
 
+/* The last resort: the widest strip wraps, whatever it holds. */
+static void squeeze(struct layout *layout, size_t room)
+{
+    while (total_width(layout) > room) {
+        struct strip *widest = NULL;
+        FOR_EACH (strip, &layout->strips)
+            widest = !widest || strip->width > widest->width ? strip : widest;
+        if (!widest || widest->width <= NARROWEST_STRIP)
+            return;
+        widest->width--;
+    }
+}
+
 /* The names, and as many strips from *next on as fit beside them. */
 static struct layout take_part(const struct layout *whole, size_t *next, size_t room)
 {
@@ -276,8 +289,7 @@ static struct layout take_part(const struct layout *whole, size_t *next, size_t 
             break;
         ARRAY_ADD(part.arena, &part.strips, whole->strips.items[*next]);
     }
-    for (size_t width = NARROWEST_TEXT; total_width(&part) > room && width >= NARROWEST_TITLE; width--)
-        narrow_to(&part, width);
+    squeeze(&part, room);
     return part;
 }
 

@@ -15,32 +15,41 @@ static void tell_incomplete(struct story *story)
                   shell_join(story->arena, &(struct texts){(const char *[]){"assay", "resume", record->folder}, 3}));
 }
 
+/* "3 of 200 trials". The 200 are the timed ones, as in the title, so they are left out if others failed. */
+static const char *failed_trials(struct story *story)
+{
+    size_t timed = 0, failed = 0;
+    FOR_EACH (trial, &story->record->trials) {
+        timed += (*trial)->kind == TRIAL_TIMED && (*trial)->status != STATUS_SKIPPED;
+        failed += (*trial)->kind == TRIAL_TIMED && trial_failed(*trial) && !(*trial)->tolerated;
+    }
+    if (failed < story->failures.trials)
+        return count_of(story->arena, story->failures.trials, "trial");
+    return arena_printf(story->arena, "%s of %s", count_text(story->arena, failed),
+                        count_of(story->arena, timed, "trial"));
+}
+
 void story_tell_trouble(struct story *story)
 {
-    size_t trials = 0, invalid = 0, hooks = 0;
-    FOR_EACH (trial, &story->record->trials)
-        trials += (*trial)->kind != TRIAL_SUPERSEDED && (*trial)->status != STATUS_SKIPPED;
+    struct arena *arena = story->arena;
+    size_t invalid = 0, steps = 0;
     for (size_t i = 0; i < story->outline->cases.count; i++)
         invalid += story->analysis->cases[i].invalid != NULL;
     FOR_EACH (note, &story->record->notes)
-        hooks += note->kind == NOTE_FAILURE;
+        steps += note->kind == NOTE_FAILURE;
 
-    if (!record_is_complete(story->record))
-        tell_incomplete(story);
     struct texts troubles = {0};
     if (story->failures.trials)
-        ARRAY_ADD(story->arena, &troubles,
-                  arena_printf(story->arena, "%s of %s", count_text(story->arena, story->failures.trials),
-                               count_of(story->arena, trials, "trial")));
+        ARRAY_ADD(arena, &troubles, failed_trials(story));
     if (invalid)
-        ARRAY_ADD(
-            story->arena, &troubles,
-            arena_printf(story->arena, "the check for equal answers in %s", count_of(story->arena, invalid, "case")));
-    if (hooks)
-        ARRAY_ADD(story->arena, &troubles,
-                  arena_printf(story->arena, "%s outside the trials", count_of(story->arena, hooks, "step")));
+        ARRAY_ADD(arena, &troubles,
+                  arena_printf(arena, "the check for equal answers in %s", count_of(arena, invalid, "case")));
+    if (steps)
+        ARRAY_ADD(arena, &troubles, arena_printf(arena, "%s outside the trials", count_of(arena, steps, "step")));
     if (troubles.count)
-        story_say(story, BLOCK_PARAGRAPH, TONE_BAD, "FAILED: %s.", prose_list(story->arena, &troubles, 3));
+        story_say(story, BLOCK_PARAGRAPH, TONE_BAD, "FAILED: %s.", prose_list(arena, &troubles, 3));
+    if (!record_is_complete(story->record))
+        tell_incomplete(story);
 }
 
 static void tell_gate(struct story *story)
