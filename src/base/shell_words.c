@@ -26,7 +26,7 @@ static bool is_special_first(const char *word)
 {
     static const char *const keywords[] = {"case",     "coproc", "do", "done",   "elif", "else", "esac",  "fi",   "for",
                                            "function", "if",     "in", "select", "then", "time", "until", "while"};
-    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (text_equal(word, keywords[i]))
             return true;
     return word[0] != '-' && strchr(word, '=');

@@ -8,7 +8,7 @@ const struct texts *expression_function_names(void)
 {
     /* The first three are in the order of enum probe. */
     static const char *const names[] = {"exists", "size", "json", "matches", "math"};
-    static const struct texts functions = {(const char **)names, sizeof names / sizeof *names};
+    static const struct texts functions = {(const char **)names, COUNT_OF(names)};
     return &functions;
 }
 

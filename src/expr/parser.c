@@ -75,7 +75,7 @@ static void refuse_token(struct parser *parser, const char *wanted)
     else
         error_set(parser->err, "the expression has '%.*s' where %s should be",
                   STR_ARG(str_slice(parser->token.text, 0, 60)), wanted);
-    for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++)
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
         if (is_at(parser, remedies[i][0]))
             error_set_hint(parser->err, "%s", remedies[i][1]);
 }

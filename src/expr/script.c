@@ -231,7 +231,7 @@ static void end_word(const struct scanner *scanner, struct commands *commands)
     commands->open_cases += is_first && str_is(word, "case");
     commands->open_cases -= is_first && str_is(word, "esac") && commands->open_cases;
     commands->in_word = commands->word_has_pattern = commands->keyword_may_follow = false;
-    for (size_t i = 0; is_first && i < sizeof leaders / sizeof *leaders; i++)
+    for (size_t i = 0; is_first && i < COUNT_OF(leaders); i++)
         commands->keyword_may_follow |= str_is(word, leaders[i]);
 }
 

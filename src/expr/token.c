@@ -52,7 +52,7 @@ static const char *skip_symbol(const char *text)
 {
     static const char *const pairs[] = {"==", "~=", "!=", "<=", ">=", "//", "..", "<<", ">>", "&&", "||"};
     struct str rest = {text, strnlen(text, 4)};
-    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (str_starts_with(rest, pairs[i]))
             return text + 2;
     utf8_next(&rest);
@@ -62,7 +62,7 @@ static const char *skip_symbol(const char *text)
 static bool is_keyword(struct str word)
 {
     static const char *const keywords[] = {"and", "or", "not", "nil", "true", "false", "function"};
-    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (str_is(word, keywords[i]))
             return true;
     return false;

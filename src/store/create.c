@@ -48,6 +48,8 @@ static bool write_run_file(const char *folder, const struct record *record, stru
     AUTO_ARENA arena = {0};
     AUTO_BUFFER text = {0};
     format_write_run(&text, record);
+    if (text.len > LARGEST_RUN_FILE)
+        return FAIL(err, "its cases and provenance pass the limit of %d MiB", LARGEST_RUN_FILE >> 20);
     const char *draft = draft_path(&arena, path_join(&arena, folder, "journal"));
     AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return (fd >= 0 && file_write_all(fd, buffer_str(&text)) && (fdatasync(fd) == 0 || errno == EINVAL) &&

@@ -10,7 +10,7 @@ enum { FORMAT_VERSION = 1 };
 /* Each of these is a slot for a member of the struct OF. */
 #define SLOT(name, type, member, ...)                                                                                  \
     {                                                                                                                  \
-        name, SLOT_##type, offsetof(OF, member), __VA_ARGS__                                                           \
+        name, offsetof(OF, member), SLOT_##type, __VA_ARGS__                                                           \
     }
 #define OPTIONAL(type, member) SLOT(#member, type, member, false)
 #define REQUIRED(type, member) SLOT(#member, type, member, true)

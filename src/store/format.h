@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "model/record.h"
 
+enum { LARGEST_RUN_FILE = 1 << 30 };
+
 /* The text of run.json. */
 void format_write_run(struct buffer *out, const struct record *record);
 /* Fills in the request, outline and provenance. Errors are about path. */

@@ -26,8 +26,8 @@ enum slot_type {
 
 struct slot {
     const char *name;
-    enum slot_type type;
     size_t offset;
+    enum slot_type type;
     bool is_required; /* and so written even when it is zero */
     const struct layout *layout;
     const char *const *names; /* of an enum's values */

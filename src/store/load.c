@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CHUNK = 256 << 10, LARGEST_RUN_FILE = 1 << 30, MAX_WARNINGS = 10 };
+enum { CHUNK = 256 << 10, MAX_WARNINGS = 10 };
 
 /* When a trial ended, but never before one that is known to be earlier: clocks get set back. */
 struct ending {

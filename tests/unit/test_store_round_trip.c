@@ -103,30 +103,31 @@ static struct texts any_texts(struct dice *dice)
 }
 
 /* Each list serves to fill a struct and to compare two: X(kind, member). */
-#define METRIC(X)                                                                                                      \
+/* clang-format off */
+#define METRIC(X) \
     X(name, name) X(text, unit) X(flag, higher_is_better) X(flag, judged) X(flag, measured_once) X(number, scale)
-#define ROUNDS(X)                                                                                                      \
-    X(flag, sequential)                                                                                                \
-    X(count, min) X(count, max) X(number, min_time) X(number, max_time) X(number, precision) X(number, cv)             \
-        X(count, window)
-#define EXTRAS(X)                                                                                                      \
-    X(text, failure)                                                                                                   \
-    X(text, reason) X(text, log) X(text, log_tail) X(text, late_error) X(text, hook_log) X(map, penalties)             \
-        X(map, same) X(map, facts) X(map, sensors) X(map, kept) X(map, seen)
-#define TRIAL(X)                                                                                                       \
-    X(count, round)                                                                                                    \
-    X(count, warmup_index) X(signed, exit_code) X(signed, signal) X(flag, tolerated) X(flag, withdraws)                \
-        X(flag, stops_sweep) X(long, ended_ns) X(text, host) X(text, dir) X(map, fields)
-#define COMMAND(X) X(texts, argv) X(text, cwd) X(text, cpus)
-#define NOTE(X) X(name, text) X(text, log) X(text, log_tail)
-#define VARIANT(X) X(name, name) X(text, declared) X(map, axes) X(flag, is_control)
-#define RECORD(X)                                                                                                      \
-    X(text, request.spec_path)                                                                                         \
-    X(text, request.spec_text) X(text, request.folder) X(texts, request.argv) X(map, request.options)                  \
-        X(map, provenance) X(name, outline.name) X(texts, outline.axes) X(count, outline.cases_in_plan)                \
-            X(texts, outline.show) X(texts, outline.facts) X(flag, outline.has_evidence) X(long, outline.seed)         \
-                X(count, outline.jobs) X(flag, outline.extended) X(number, outline.compare.max_cv)                     \
-                    X(flag, outline.compare.has_gate) X(flag, outline.compare.strict) X(number, outline.compare.gate)
+#define ROUNDS(X) \
+    X(flag, sequential) X(count, min) X(count, max) X(number, min_time) X(number, max_time) X(number, precision) \
+    X(number, cv) X(count, window)
+#define EXTRAS(X) \
+    X(text, failure) X(text, reason) X(text, log) X(text, log_tail) X(text, late_error) X(text, hook_log) \
+    X(map, penalties) X(map, same) X(map, facts) X(map, sensors) X(map, kept) X(map, seen)
+#define TRIAL(X) \
+    X(count, round) X(count, warmup_index) X(signed, exit_code) X(signed, signal) X(flag, tolerated) \
+    X(flag, withdraws) X(flag, stops_sweep) X(long, ended_ns) X(text, host) X(text, dir) X(map, fields)
+#define COMMAND(X) \
+    X(texts, argv) X(text, cwd) X(text, cpus)
+#define NOTE(X) \
+    X(name, text) X(text, log) X(text, log_tail)
+#define VARIANT(X) \
+    X(name, name) X(text, declared) X(map, axes) X(flag, is_control)
+#define RECORD(X) \
+    X(text, request.spec_path) X(text, request.spec_text) X(text, request.folder) X(texts, request.argv) \
+    X(map, request.options) X(map, provenance) X(name, outline.name) X(texts, outline.axes) \
+    X(count, outline.cases_in_plan) X(texts, outline.show) X(texts, outline.facts) X(flag, outline.has_evidence) \
+    X(long, outline.seed) X(count, outline.jobs) X(flag, outline.extended) X(number, outline.compare.max_cv) \
+    X(flag, outline.compare.has_gate) X(flag, outline.compare.strict) X(number, outline.compare.gate)
+/* clang-format on */
 
 #define any_flag(dice) below(dice, 2)
 #define any_count(dice) below(dice, 4)
@@ -241,7 +242,7 @@ static void fill_record(struct dice *dice, struct record *a)
 #define same_long assert_int_equal
 #define SAME(kind, member) same_##kind(a->member, b->member);
 #define SAME_ITEMS(compare, array)                                                                                     \
-    SAME(count, array.count)                                                                                           \
+    same_count(a->array.count, b->array.count);                                                                        \
     for (size_t i = 0; i < a->array.count && i < b->array.count; i++)                                                  \
         compare(&a->array.items[i], &b->array.items[i]);
 
@@ -261,20 +262,16 @@ static void same_map(struct members a, struct members b);
 
 static void same_value(const struct value *a, const struct value *b)
 {
-    SAME(count, kind) SAME(number, tick) if (a->kind == VALUE_NUMBER)
-    {
-        SAME(number, number) SAME(text, text)
-    }
-    else if (a->kind == VALUE_MAP)
-    {
-        SAME(map, map)
-    }
-    else if (a->kind == VALUE_LIST)
-    {
-        SAME_ITEMS(same_value, list)
-    }
-    else
-    {
+    SAME(count, kind);
+    SAME(number, tick);
+    if (a->kind == VALUE_NUMBER) {
+        SAME(number, number);
+        SAME(text, text);
+    } else if (a->kind == VALUE_MAP) {
+        SAME(map, map);
+    } else if (a->kind == VALUE_LIST) {
+        SAME_ITEMS(same_value, list);
+    } else {
         assert_true(value_equal(*a, *b));
     }
 }
