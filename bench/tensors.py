@@ -25,11 +25,12 @@ STORAGE = {"f16": "f2", "bf16": "u2", "e4m3fn": "u1", "f32": "f4"}
 class Case:
     dtype: str
     transposed: bool = False
-    portable: bool = False
+    kernels: str = ""
 
 
-CASES = {"f16": Case("f16"), "f16-portable": Case("f16", portable=True), "f16-transposed": Case("f16", transposed=True),
-         "bf16": Case("bf16"), "fp8": Case("e4m3fn"), "f32": Case("f32")}
+CASES = {"f16": Case("f16"), "f16-avx2": Case("f16", kernels="avx2"), "f16-portable": Case("f16", kernels="portable"),
+         "f16-transposed": Case("f16", transposed=True), "bf16": Case("bf16"), "fp8": Case("e4m3fn"),
+         "f32": Case("f32")}
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,7 @@ def measure(name: str, folder: Path, args: argparse.Namespace) -> str:
     layout = ["--shape", f"{COLUMNS},-1", "--transpose", "1,0"] if case.transposed else ["--shape", f"-1,{COLUMNS}"]
     command = [str(args.assay), "verify", str(folder / "actual.bin"), str(folder / "expected.bin"), "--dtype",
                case.dtype, *layout, "--min-cosine", "0.99", "--max-error", "1", "--format", "json"]
-    rounds = [(read_files(folder), launch(command, {"ASSAY_PORTABLE": str(int(case.portable))}))
-              for _ in range(args.rounds)]
+    rounds = [(read_files(folder), launch(command, {"ASSAY_KERNELS": case.kernels})) for _ in range(args.rounds)]
     reading, ours = (min(costs, key=lambda cost: cost.wall) for costs in zip(*rounds))
     theirs = launch([*myself, "numpy"], {})
     for field, value in json.loads(theirs.output).items():

@@ -80,16 +80,16 @@ def fields(actual, expected):
 
 
 def verify(assay, actual, expected, *flags, status=(0, 1)):
-    """Takes arrays or file names. Both sets of kernels must print the very same."""
+    """Takes arrays or file names. Every set of kernels must print the very same."""
     names = []
     for name, side in (("actual.npy", actual), ("expected.npy", expected)):
         if not isinstance(side, str):
             np.save(assay.folder / name, side)
         names.append(side if isinstance(side, str) else name)
-    fast, portable = (assay("verify", *names, "--format", "json", *flags, status=status, env={"ASSAY_PORTABLE": switch})
-                      for switch in "01")
+    fast, *others = (assay("verify", *names, "--format", "json", *flags, status=status, env={"ASSAY_KERNELS": kernels})
+                     for kernels in ("avx512", "avx2", "portable"))
     assert fast.stdout, fast.stderr
-    assert fast.stdout == portable.stdout
+    assert [other.stdout for other in others] == [fast.stdout] * 2
     result = strict_json(fast.stdout)
     assert result["passed"] == (fast.returncode == 0) == (result["reason"] is None)
     return result

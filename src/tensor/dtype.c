@@ -118,7 +118,7 @@ static double bfloat_value(uint16_t bits)
 }
 
 /* Inlined with a constant type, so that each format gets a loop of its own. */
-static inline double small_float_value(const struct dtype *type, unsigned bits)
+__attribute__((always_inline)) static inline double small_float_value(const struct dtype *type, unsigned bits)
 {
     unsigned sign = 1U << (type->size * 8 - 1), magnitude = bits & (sign - 1), one = 1U << type->fraction_bits;
     if ((type->id == DTYPE_F16 || type->id == DTYPE_E5M2) && magnitude >= sign - one)
@@ -131,6 +131,15 @@ static inline double small_float_value(const struct dtype *type, unsigned bits)
     double scale = power_of_two((int)(exponent + !is_normal) - type->bias - type->fraction_bits);
     double value = ((magnitude & (one - 1)) + is_normal * one) * scale;
     return double_of_bits(bits_of_double(value) | (uint64_t)(bits / sign) << 63);
+}
+
+/* Most values are normal, and need only their fields moved. */
+static inline double half_value(uint16_t bits)
+{
+    uint64_t magnitude = bits & 0x7FFFU;
+    if (magnitude < 0x0400 || magnitude >= 0x7C00)
+        return small_float_value(&dtypes[DTYPE_F16], bits);
+    return double_of_bits(((magnitude << 42) + ((uint64_t)(1023 - 15) << 52)) | (uint64_t)(bits >> 15) << 63);
 }
 
 #define DECODE_CASE(id, stored_type, value)                                                                            \
@@ -147,7 +156,7 @@ void dtype_decode(const struct dtype *type, const unsigned char *elements, size_
     switch (type->id) {
         DECODE_CASE(DTYPE_F64, double, stored);
         DECODE_CASE(DTYPE_F32, float, stored);
-        DECODE_CASE(DTYPE_F16, uint16_t, small_float_value(&dtypes[DTYPE_F16], stored));
+        DECODE_CASE(DTYPE_F16, uint16_t, half_value(stored));
         DECODE_CASE(DTYPE_BF16, uint16_t, bfloat_value(stored));
         DECODE_CASE(DTYPE_E4M3FN, uint8_t, small_float_value(&dtypes[DTYPE_E4M3FN], stored));
         DECODE_CASE(DTYPE_E5M2, uint8_t, small_float_value(&dtypes[DTYPE_E5M2], stored));

@@ -3,6 +3,8 @@
 
 #include "tensor/dtype.h"
 
+#include <math.h>
+
 /* A sum is kept in this many lanes. They are added as ((0+4) + (2+6)) + ((1+5) + (3+7)), then the leftovers. */
 enum { LANES = 8 };
 
@@ -10,18 +12,32 @@ struct products {
     double ab, aa, bb;
 };
 
-struct distance {
-    double largest;
+enum { BLOCK_ELEMENTS = 1024 };
+
+/* A short stretch of the two tensors. */
+struct block {
+    _Alignas(64) double values[2][BLOCK_ELEMENTS]; /* filled in by survey */
+    const struct dtype *types[2];
+    const unsigned char *elements[2];
+    /* The part of actual's row 0 that stands in the same columns. It may be values[0] itself. */
+    const unsigned char *first_row_elements;
+    const double *first_row;
+    int64_t first;
+    size_t count;
+};
+
+/* All that every block needs, from one pass. If products.aa or products.bb is not finite, the rest means nothing. */
+struct survey {
+    struct products products;
+    double error, spread; /* the largest |a - b| and |a - first_row| */
     size_t differing;
-    bool is_finite; /* if not, the rest means nothing. A sum that overflows may give false too */
 };
 
 struct kernels {
     void (*decode)(const struct dtype *type, const unsigned char *elements, size_t count, double *values);
     struct products (*multiply)(const double *a, const double *b, size_t count);
-    struct distance (*measure)(const double *a, const double *b, size_t count);
+    struct survey (*survey)(struct block *block);
     /* The rest take finite values. */
-    double (*largest_distance)(const double *a, const double *b, size_t count);
     /* How many have |a - b| > atol + rtol * |b|. */
     size_t (*count_beyond)(const double *a, const double *b, size_t count, double atol, double rtol);
     size_t (*count_beyond_steps)(const double *a, const double *b, size_t count, const struct dtype *type,
@@ -29,8 +45,9 @@ struct kernels {
 };
 
 extern const struct kernels portable_kernels;
-/* NULL if this CPU lacks AVX2 or F16C. */
-const struct kernels *avx2_kernels(void);
+/* These change nothing if the CPU lacks the instructions. The second builds on the first. */
+bool kernels_use_avx2(struct kernels *kernels);
+void kernels_add_avx512(struct kernels *kernels);
 
 static inline void products_add_each(struct products *sums, const double *a, const double *b, size_t count)
 {
@@ -38,5 +55,16 @@ static inline void products_add_each(struct products *sums, const double *a, con
         sums->ab += a[i] * b[i];
         sums->aa += a[i] * a[i];
         sums->bb += b[i] * b[i];
+    }
+}
+
+/* Adds the elements from start on, but not to the products. */
+static inline void survey_add_each(struct survey *survey, const struct block *block, size_t start)
+{
+    for (size_t i = start; i < block->count; i++) {
+        double a = block->values[0][i], error = fabs(a - block->values[1][i]), spread = fabs(a - block->first_row[i]);
+        survey->error = error > survey->error ? error : survey->error;
+        survey->spread = spread > survey->spread ? spread : survey->spread;
+        survey->differing += error > 0;
     }
 }

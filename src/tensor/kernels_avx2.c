@@ -1,84 +1,50 @@
-/* Whatever does not fill a vector is left to the portable kernels. FMA is not used: it would round differently. */
+/* Whatever does not fill a vector is left to the portable code. */
 #include "tensor/kernels.h"
 
 #ifndef __x86_64__
 
-const struct kernels *avx2_kernels(void)
+bool kernels_use_avx2(struct kernels *kernels)
 {
-    return NULL;
+    (void)kernels;
+    return false;
 }
 
 #else
 
+#include "tensor/kernels_x86.h"
+
 #include <cpuid.h>
-#include <immintrin.h>
-#include <math.h>
 
-#define AVX2 __attribute__((target("avx2,f16c")))
+/* Only for products of floats, which a double holds exactly. Elsewhere, fusing would change the rounding. */
+#define AVX2_FMA __attribute__((target("avx2,f16c,fma")))
 
-AVX2 static inline __m128i load_8(const unsigned char *bytes)
+AVX2 static inline __m256d low_half(__m256 floats)
 {
-    return _mm_loadu_si64(bytes);
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(floats));
 }
 
-AVX2 static inline __m128i load_16(const unsigned char *bytes)
+AVX2 static inline __m256d high_half(__m256 floats)
 {
-    return _mm_loadu_si128((const void *)bytes);
+    return _mm256_cvtps_pd(_mm256_extractf128_ps(floats, 1));
 }
 
 AVX2 static inline void store_floats(double *values, __m256 floats)
 {
-    _mm256_storeu_pd(values, _mm256_cvtps_pd(_mm256_castps256_ps128(floats)));
-    _mm256_storeu_pd(values + 4, _mm256_cvtps_pd(_mm256_extractf128_ps(floats, 1)));
+    _mm256_storeu_pd(values, low_half(floats));
+    _mm256_storeu_pd(values + 4, high_half(floats));
 }
 
-/* Moved into a float16, an e4m3 number is right but for its bias and its NaN. */
-AVX2 static inline __m256 e4m3_floats(const unsigned char *bytes, short nan_mask, short nan_bits, float scale)
-{
-    __m128i words = _mm_cvtepi8_epi16(load_8(bytes));
-    __m128i is_nan = _mm_cmpeq_epi16(_mm_and_si128(words, _mm_set1_epi16(nan_mask)), _mm_set1_epi16(nan_bits));
-    __m128i halves = _mm_andnot_si128(_mm_set1_epi16(0x4000), _mm_slli_epi16(words, 7));
-    return _mm256_mul_ps(_mm256_cvtph_ps(_mm_or_si128(halves, is_nan)), _mm256_set1_ps(scale));
-}
-
-AVX2 static inline __m256 e5m2_floats(const unsigned char *bytes)
-{
-    return _mm256_cvtph_ps(_mm_unpacklo_epi8(_mm_setzero_si128(), load_8(bytes)));
-}
-
-/* The top exponent is finite here, so such numbers go through float16 at half their size. */
-AVX2 static inline __m256 e5m2fnuz_floats(const unsigned char *bytes)
-{
-    __m128i halves = _mm_unpacklo_epi8(_mm_setzero_si128(), load_8(bytes)), top = _mm_set1_epi16(0x7C00);
-    __m128i is_nan = _mm_cmpeq_epi16(halves, _mm_set1_epi16(INT16_MIN));
-    __m128i is_top = _mm_cmpeq_epi16(_mm_and_si128(halves, top), top);
-    halves = _mm_or_si128(_mm_sub_epi16(halves, _mm_and_si128(is_top, _mm_set1_epi16(0x0400))), is_nan);
-    __m256 scale =
-        _mm256_blendv_ps(_mm256_set1_ps(0.5F), _mm256_set1_ps(1), _mm256_castsi256_ps(_mm256_cvtepi16_epi32(is_top)));
-    return _mm256_mul_ps(_mm256_cvtph_ps(halves), scale);
-}
-
-#define DECODE_CASE(id, size, floats)                                                                                  \
+#define DECODE_CASE(id)                                                                                                \
     case id:                                                                                                           \
-        for (const unsigned char *at = elements; i + 8 <= count; i += 8, at += 8 * (size_t)(size))                     \
-            store_floats(values + i, floats);                                                                          \
-        break
+        for (; i + 8 <= count; i += 8)                                                                                 \
+            store_floats(values + i, load_floats(id, elements, i));                                                    \
+        break;
 
 AVX2 static void decode(const struct dtype *type, const unsigned char *elements, size_t count, double *values)
 {
     size_t i = 0;
     switch (type->id) {
-        DECODE_CASE(DTYPE_F32, 4, _mm256_castsi256_ps(_mm256_loadu_si256((const void *)at)));
-        DECODE_CASE(DTYPE_F16, 2, _mm256_cvtph_ps(load_16(at)));
-        DECODE_CASE(DTYPE_BF16, 2, _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_16(at)), 16)));
-        DECODE_CASE(DTYPE_E4M3FN, 1, e4m3_floats(at, 0x7F, 0x7F, 256));
-        DECODE_CASE(DTYPE_E4M3FNUZ, 1, e4m3_floats(at, 0xFF, 0x80, 128));
-        DECODE_CASE(DTYPE_E5M2, 1, e5m2_floats(at));
-        DECODE_CASE(DTYPE_E5M2FNUZ, 1, e5m2fnuz_floats(at));
-        DECODE_CASE(DTYPE_I16, 2, _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(load_16(at))));
-        DECODE_CASE(DTYPE_U16, 2, _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(load_16(at))));
-        DECODE_CASE(DTYPE_I8, 1, _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(load_8(at))));
-        DECODE_CASE(DTYPE_U8, 1, _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(load_8(at))));
+        EACH_NARROW_TYPE(DECODE_CASE)
     default:
         break;
     }
@@ -96,66 +62,94 @@ AVX2 static inline __m256d error_at(const double *a, const double *b, size_t i)
     return magnitude(_mm256_loadu_pd(a + i) - _mm256_loadu_pd(b + i));
 }
 
-AVX2 static inline double add_lanes(__m256d x)
-{
-    return (x[0] + x[2]) + (x[1] + x[3]);
-}
-
-AVX2 static inline double largest_lane(__m256d x)
-{
-    __m128d pair = _mm_max_pd(_mm256_castpd256_pd128(x), _mm256_extractf128_pd(x, 1));
-    return pair[0] > pair[1] ? pair[0] : pair[1];
-}
-
 /* A comparison that holds gives -1, so masks are counted by subtracting them. */
 AVX2 static inline size_t add_counts(__m256i counts)
 {
     return (size_t)(counts[0] + counts[1] + counts[2] + counts[3]);
 }
 
+AVX2 static inline void sums_add(struct sums *sums, const double *a, const double *b)
+{
+    __m256d x = _mm256_loadu_pd(a), y = _mm256_loadu_pd(b);
+    *sums = (struct sums){sums->ab + x * y, sums->aa + x * x, sums->bb + y * y};
+}
+
 AVX2 static struct products multiply(const double *a, const double *b, size_t count)
 {
-    __m256d ab[2] = {0}, aa[2] = {0}, bb[2] = {0};
+    struct sums low = {0}, high = {0};
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
-#pragma GCC unroll 2
-        for (size_t half = 0; half < 2; half++) {
-            __m256d x = _mm256_loadu_pd(a + i + 4 * half), y = _mm256_loadu_pd(b + i + 4 * half);
-            ab[half] += x * y;
-            aa[half] += x * x;
-            bb[half] += y * y;
-        }
+        sums_add(&low, a + i, b + i);
+        sums_add(&high, a + i + 4, b + i + 4);
     }
-    struct products sums = {add_lanes(ab[0] + ab[1]), add_lanes(aa[0] + aa[1]), add_lanes(bb[0] + bb[1])};
-    products_add_each(&sums, a + i, b + i, count - i);
-    return sums;
+    return sums_finish(low, high, a + i, b + i, count - i);
 }
 
-AVX2 static struct distance measure(const double *a, const double *b, size_t count)
+AVX2 static inline __m256d widen_range(__m256d largest, __m256d first, __m256d second)
 {
-    __m256d largest = {0}, sum = {0};
-    __m256i equal = {0};
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __m256d low = error_at(a, b, i), high = error_at(a, b, i + 4);
-        largest = _mm256_max_pd(largest, _mm256_max_pd(low, high));
-        sum += low + high;
-        equal -= _mm256_cmpeq_epi64((__m256i)low, (__m256i){0}) + _mm256_cmpeq_epi64((__m256i)high, (__m256i){0});
-    }
-    struct distance all = {largest_lane(largest), i - add_counts(equal), isfinite(add_lanes(sum))};
-    struct distance rest = portable_kernels.measure(a + i, b + i, count - i);
-    return (struct distance){all.largest > rest.largest ? all.largest : rest.largest, all.differing + rest.differing,
-                             all.is_finite && rest.is_finite};
+    return _mm256_max_pd(largest, _mm256_max_pd(magnitude(first), magnitude(second)));
 }
 
-AVX2 static double largest_distance(const double *a, const double *b, size_t count)
+/* Inlined into a caller, this would come to use FMA. */
+AVX2 __attribute__((noinline)) struct survey survey_any_avx2(struct block *block)
 {
-    __m256d largest = {0};
+    for (size_t side = 0; side < 2; side++)
+        decode(block->types[side], block->elements[side], block->count, block->values[side]);
+    const double *a = block->values[0], *b = block->values[1], *first_row = block->first_row;
+    __m256d error = {0}, spread = {0};
+    __m256i differing = {0};
     size_t i = 0;
-    for (; i + 8 <= count; i += 8)
-        largest = _mm256_max_pd(largest, _mm256_max_pd(error_at(a, b, i), error_at(a, b, i + 4)));
-    double most = largest_lane(largest), rest = portable_kernels.largest_distance(a + i, b + i, count - i);
-    return most > rest ? most : rest;
+    for (; i + 4 <= block->count; i += 4) {
+        error = _mm256_max_pd(error, error_at(a, b, i));
+        spread = _mm256_max_pd(spread, error_at(a, first_row, i));
+        differing -= (__m256i)_mm256_cmp_pd(error_at(a, b, i), (__m256d){0}, _CMP_GT_OQ);
+    }
+    struct survey all = {
+        .error = largest_lane(error), .spread = largest_lane(spread), .differing = add_counts(differing)};
+    all.products = multiply(a, b, block->count);
+    survey_add_each(&all, block, i);
+    return all;
+}
+
+AVX2_FMA static inline struct sums sums_add_floats(struct sums sums, __m256d x, __m256d y)
+{
+    return (struct sums){_mm256_fmadd_pd(x, y, sums.ab), _mm256_fmadd_pd(x, x, sums.aa),
+                         _mm256_fmadd_pd(y, y, sums.bb)};
+}
+
+/* The same as survey_any_avx2, but in one loop, which keeps all the vector units busy. */
+AVX2_FMA static INLINE struct survey survey_narrow(struct block *block, enum dtype_id a_type, enum dtype_id b_type)
+{
+    const unsigned char *a_elements = block->elements[0], *b_elements = block->elements[1];
+    const double *first_row = block->first_row;
+    double *a = block->values[0], *b = block->values[1];
+    size_t whole = block->count / LANES * LANES;
+    __m256i counts = {0};
+    struct sums low = {0}, high = {0};
+    __m256d error = {0}, spread = {0};
+    for (size_t i = 0; i < whole; i += LANES) {
+        __m256 x = load_floats(a_type, a_elements, i), y = load_floats(b_type, b_elements, i);
+        store_floats(a + i, x);
+        store_floats(b + i, y);
+        low = sums_add_floats(low, low_half(x), low_half(y));
+        high = sums_add_floats(high, high_half(x), high_half(y));
+        error = widen_range(error, low_half(x) - low_half(y), high_half(x) - high_half(y));
+        spread = widen_range(spread, low_half(x) - _mm256_loadu_pd(first_row + i),
+                             high_half(x) - _mm256_loadu_pd(first_row + i + 4));
+        counts = _mm256_sub_epi32(counts, _mm256_castps_si256(_mm256_cmp_ps(x, y, _CMP_NEQ_OQ)));
+    }
+    /* Each 64-bit lane holds two counts. */
+    size_t pairs = add_counts(counts), differing = (pairs >> 32) + (uint32_t)pairs;
+    return survey_finish(block, low, high, largest_lane(error), largest_lane(spread), differing);
+}
+
+AVX2_FMA static struct survey survey(struct block *block)
+{
+    switch (block->types[0]->id) {
+        EACH_NARROW_TYPE(SURVEY_CASE)
+    default:
+        return survey_any_avx2(block);
+    }
 }
 
 AVX2 static size_t count_beyond(const double *a, const double *b, size_t count, double atol, double rtol)
@@ -195,13 +189,14 @@ AVX2 static size_t count_beyond_steps(const double *a, const double *b, size_t c
     return total + portable_kernels.count_beyond_steps(a + i, b + i, count - i, type, steps);
 }
 
-const struct kernels *avx2_kernels(void)
+bool kernels_use_avx2(struct kernels *kernels)
 {
-    static const struct kernels kernels = {decode,           multiply,     measure,
-                                           largest_distance, count_beyond, count_beyond_steps};
     unsigned eax, ebx, ecx, edx;
     bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
-    return has_f16c && __builtin_cpu_supports("avx2") ? &kernels : NULL;
+    if (!has_f16c || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return false;
+    *kernels = (struct kernels){decode, multiply, survey, count_beyond, count_beyond_steps};
+    return true;
 }
 
 #endif

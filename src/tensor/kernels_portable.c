@@ -24,26 +24,13 @@ static struct products multiply(const double *a, const double *b, size_t count)
     return sums;
 }
 
-static struct distance measure(const double *a, const double *b, size_t count)
+static struct survey survey(struct block *block)
 {
-    /* Without their signs, doubles are ordered like their bits, with NaN on top. */
-    uint64_t largest = 0;
-    struct distance distance = {0};
-    for (size_t i = 0; i < count; i++) {
-        double error = fabs(a[i] - b[i]);
-        uint64_t bits;
-        memcpy(&bits, &error, sizeof bits);
-        largest = bits > largest ? bits : largest;
-        distance.differing += bits != 0;
-    }
-    memcpy(&distance.largest, &largest, sizeof largest);
-    distance.is_finite = isfinite(distance.largest);
-    return distance;
-}
-
-static double largest_distance(const double *a, const double *b, size_t count)
-{
-    return measure(a, b, count).largest;
+    for (size_t side = 0; side < 2; side++)
+        dtype_decode(block->types[side], block->elements[side], block->count, block->values[side]);
+    struct survey all = {multiply(block->values[0], block->values[1], block->count)};
+    survey_add_each(&all, block, 0);
+    return all;
 }
 
 static size_t count_beyond(const double *a, const double *b, size_t count, double atol, double rtol)
@@ -62,5 +49,4 @@ static size_t count_beyond_steps(const double *a, const double *b, size_t count,
     return beyond;
 }
 
-const struct kernels portable_kernels = {dtype_decode,     multiply,     measure,
-                                         largest_distance, count_beyond, count_beyond_steps};
+const struct kernels portable_kernels = {dtype_decode, multiply, survey, count_beyond, count_beyond_steps};

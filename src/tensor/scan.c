@@ -17,8 +17,13 @@ enum {
     SCATTERED_BYTES = 32 << 20,
     MOST_SCATTERED_THREADS = 2,
     MOST_PASSES = 48,
-    LONGEST_KEPT_ROW = 4 << 20,
+    CACHE_LINE = 64,
+    LONGEST_KEPT_ROW = 256 << 10,
+    SHORTEST_CUT_ROW = 128, /* from here on, it is quicker to end a block where its row does */
 };
+
+/* The two sides, and actual's row 0. */
+enum { STREAM_FIRST_ROW = 2, STREAM_COUNT };
 
 struct window {
     const struct tensor *tensor;
@@ -33,12 +38,14 @@ struct scan {
     size_t part_count, thread_count;
     /* Row 0, repeated so that a block can start at any column. If that is too long, each thread streams it. */
     unsigned char *kept_row;
+    double *kept_values;
     bool streams_row;
     atomic_size_t next_part;
     struct tally tallies[MOST_PARTS];
 };
 
 struct worker {
+    _Alignas(64) double first_row[BLOCK_ELEMENTS];
     struct scan *scan;
     struct window windows[STREAM_COUNT];
     pthread_t thread;
@@ -56,44 +63,58 @@ static int64_t whole_blocks(int64_t count)
     return (count + BLOCK_ELEMENTS - 1) / BLOCK_ELEMENTS * BLOCK_ELEMENTS;
 }
 
-/* Reads ahead, but not beyond end. */
-static bool window_show(struct window *window, int64_t first, size_t count, int64_t end, const unsigned char **elements,
-                        struct error *err)
+/* Reads ahead, but not beyond end. NULL on an error. */
+static const unsigned char *window_show(struct window *window, int64_t first, size_t count, int64_t end,
+                                        struct error *err)
 {
     if (first < window->first || first + (int64_t)count > window->first + window->count) {
         window->first = first;
         window->count = least(window->capacity, end - first);
         if (!tensor_read(window->tensor, first, (size_t)window->count, window->elements, err))
-            return false;
+            return NULL;
     }
-    *elements = window->elements + (size_t)(first - window->first) * window->tensor->type->size;
+    return window->elements + (size_t)(first - window->first) * window->tensor->type->size;
+}
+
+static bool fill_first_row(struct worker *worker, int64_t column, struct block *block)
+{
+    const struct scan *scan = worker->scan;
+    const struct dtype *type = block->types[TENSOR_ACTUAL];
+    if (scan->kept_row) {
+        block->first_row_elements = scan->kept_row + (size_t)column * type->size;
+        block->first_row = scan->kept_values + column;
+    } else if (scan->streams_row) {
+        block->first_row_elements = window_show(&worker->windows[STREAM_FIRST_ROW], column, block->count,
+                                                scan->comparison.row_length, &worker->err);
+        if (!block->first_row_elements)
+            return false;
+        scan->comparison.kernels->decode(type, block->first_row_elements, block->count, worker->first_row);
+        block->first_row = worker->first_row;
+    } else {
+        block->first_row_elements = block->elements[TENSOR_ACTUAL];
+        block->first_row = block->values[TENSOR_ACTUAL];
+    }
     return true;
 }
 
 static bool fill_block(struct worker *worker, int64_t end, struct block *block)
 {
-    const struct scan *scan = worker->scan;
-    int64_t length = scan->comparison.row_length, column = block->first % length;
-    block->count = (size_t)least(BLOCK_ELEMENTS - block->first % BLOCK_ELEMENTS, end - block->first);
-    if (scan->kept_row)
-        block->elements[STREAM_FIRST_ROW] = scan->kept_row + (size_t)column * scan->pair->type->size;
-    if (scan->streams_row) {
-        block->count = (size_t)least((int64_t)block->count, length - column);
-        if (!window_show(&worker->windows[STREAM_FIRST_ROW], column, block->count, length,
-                         &block->elements[STREAM_FIRST_ROW], &worker->err))
+    int64_t length = worker->scan->comparison.row_length, column = block->first % length;
+    int64_t count = least(BLOCK_ELEMENTS, end - block->first);
+    block->count = (size_t)(length < SHORTEST_CUT_ROW ? count : least(count, length - column));
+    for (size_t side = 0; side < 2; side++) {
+        block->elements[side] = window_show(&worker->windows[side], block->first, block->count, end, &worker->err);
+        if (!block->elements[side])
             return false;
     }
-    for (size_t side = 0; side < 2; side++)
-        if (!window_show(&worker->windows[side], block->first, block->count, end, &block->elements[side], &worker->err))
-            return false;
-    return true;
+    return fill_first_row(worker, column, block);
 }
 
 static void *work(void *context)
 {
     struct worker *worker = context;
     struct scan *scan = worker->scan;
-    struct block block = {0};
+    struct block block = {.types = {scan->pair[TENSOR_ACTUAL].type, scan->pair[TENSOR_EXPECTED].type}};
     for (size_t part; (part = atomic_fetch_add(&scan->next_part, 1)) < scan->part_count;) {
         struct tally tally = {0};
         block.first = (int64_t)part * scan->part_size;
@@ -180,7 +201,7 @@ static bool prepare_first_row(struct scan *scan, struct arena *arena, struct err
     size_t length = (size_t)scan->comparison.row_length, size = actual->type->size;
     if (scan->comparison.row_length == scan->count)
         return true;
-    scan->streams_row = length * size > LONGEST_KEPT_ROW;
+    scan->streams_row = length > LONGEST_KEPT_ROW;
     if (scan->streams_row)
         return true;
     scan->kept_row = arena_alloc(arena, length + BLOCK_ELEMENTS, size);
@@ -188,14 +209,25 @@ static bool prepare_first_row(struct scan *scan, struct arena *arena, struct err
         return false;
     for (size_t i = 0; i < BLOCK_ELEMENTS * size; i++)
         scan->kept_row[length * size + i] = scan->kept_row[i];
+    /* A vector load that straddles two cache lines costs double. */
+    double *room = ARENA_ARRAY(arena, double, length + BLOCK_ELEMENTS + CACHE_LINE / sizeof(double));
+    scan->kept_values = room + -(uintptr_t)room % CACHE_LINE / sizeof(double);
+    scan->comparison.kernels->decode(actual->type, scan->kept_row, length + BLOCK_ELEMENTS, scan->kept_values);
     return true;
 }
 
-static const struct kernels *choose_kernels(void)
+static bool choose_kernels(struct kernels *kernels, struct error *err)
 {
-    const char *portable = getenv("ASSAY_PORTABLE");
-    const struct kernels *fast = portable && *portable && !text_equal(portable, "0") ? NULL : avx2_kernels();
-    return fast ? fast : &portable_kernels;
+    const char *best = getenv("ASSAY_KERNELS");
+    best = best && *best ? best : "avx512";
+    *kernels = portable_kernels;
+    if (text_equal(best, "portable"))
+        return true;
+    if (!text_equal(best, "avx2") && !text_equal(best, "avx512"))
+        return FAIL(err, "ASSAY_KERNELS is '%s', which is none of portable, avx2 and avx512", best);
+    if (kernels_use_avx2(kernels) && text_equal(best, "avx512"))
+        kernels_add_avx512(kernels);
+    return true;
 }
 
 bool tensor_scan(const struct tensor pair[2], const struct criteria *criteria, struct tally *tally, struct error *err)
@@ -204,12 +236,14 @@ bool tensor_scan(const struct tensor pair[2], const struct criteria *criteria, s
     *tally = (struct tally){0};
     if (!actual->count)
         return true;
+    struct kernels kernels;
+    if (!choose_kernels(&kernels, err))
+        return false;
     AUTO_ARENA arena = {0};
     struct scan scan = {
         .pair = pair,
-        .comparison = {criteria,
-                       choose_kernels(),
-                       {actual->type, pair[TENSOR_EXPECTED].type, actual->type},
+        .comparison = {criteria, &kernels,
+
                        actual->shape.rank ? actual->shape.sizes[actual->shape.rank - 1] : 1},
         .count = actual->count,
         .part_size = whole_blocks((actual->count + MOST_PARTS - 1) / MOST_PARTS),

@@ -9,29 +9,25 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-static long double exact_value(const struct comparison *comparison, const struct block *block, size_t stream, size_t i)
+/* decoded is element i as a double. */
+static long double exact_value(const struct dtype *type, const unsigned char *elements, size_t i, double decoded)
 {
-    const struct dtype *type = comparison->types[stream];
-    return dtype_is_wide(type) ? dtype_decode_exactly(type, block->elements[stream] + i * type->size)
-                               : block->values[stream][i];
+    return dtype_is_wide(type) ? dtype_decode_exactly(type, elements + i * type->size) : decoded;
 }
 
-/* Between actual and another stream. Where doubles hold both values, this rounds as the kernels do. */
-static double exact_distance(const struct comparison *comparison, const struct block *block, size_t stream, size_t i)
+/* Where doubles hold both values, this rounds as the kernels do. */
+static double exact_distance(long double a, long double b)
 {
-    double a = block->values[TENSOR_ACTUAL][i], b = block->values[stream][i];
-    bool has_wide = dtype_is_wide(comparison->types[TENSOR_ACTUAL]) || dtype_is_wide(comparison->types[stream]);
-    if (!has_wide || larger(fabs(a), fabs(b)) < LARGEST_EXACT_INTEGER)
-        return fabs(a - b);
-    return (double)fabsl(exact_value(comparison, block, TENSOR_ACTUAL, i) - exact_value(comparison, block, stream, i));
+    return (double)a == a && (double)b == b ? fabs((double)a - (double)b) : (double)fabsl(a - b);
 }
 
-static struct element element_at(const struct comparison *comparison, const struct block *block, size_t i)
+static struct element element_at(const struct block *block, size_t i)
 {
-    return (struct element){
-        block->first + (int64_t)i,
-        {exact_value(comparison, block, TENSOR_ACTUAL, i), exact_value(comparison, block, TENSOR_EXPECTED, i)},
-        exact_distance(comparison, block, TENSOR_EXPECTED, i)};
+    struct element element = {.index = block->first + (int64_t)i};
+    for (size_t side = 0; side < 2; side++)
+        element.values[side] = exact_value(block->types[side], block->elements[side], i, block->values[side][i]);
+    element.error = exact_distance(element.values[TENSOR_ACTUAL], element.values[TENSOR_EXPECTED]);
+    return element;
 }
 
 static double least_kept_error(const struct tally *tally)
@@ -56,23 +52,22 @@ static bool has_limit(const struct criteria *criteria)
 }
 
 /* Counts the limits that the element breaks, and says whether it belongs among the worst. */
-static bool judge_element(const struct comparison *comparison, const struct element *element,
+static bool judge_element(const struct criteria *criteria, const struct block *block, const struct element *element,
                           int64_t beyond[LIMIT_COUNT])
 {
-    const struct criteria *criteria = comparison->criteria;
     long double a = element->values[TENSOR_ACTUAL], b = element->values[TENSOR_EXPECTED];
     bool too_far = criteria->has[LIMIT_ERROR] && element->error > criteria->max_error;
     bool not_close =
         criteria->has[LIMIT_TOLERANCE] && element->error > criteria->atol + criteria->rtol * fabs((double)b);
     bool too_many_steps =
-        criteria->has[LIMIT_STEPS] && dtype_steps_between(comparison->types[TENSOR_ACTUAL], a, b) > criteria->max_ulp;
+        criteria->has[LIMIT_STEPS] && dtype_steps_between(block->types[TENSOR_ACTUAL], a, b) > criteria->max_ulp;
     beyond[LIMIT_ERROR] += too_far;
     beyond[LIMIT_TOLERANCE] += not_close;
     beyond[LIMIT_STEPS] += too_many_steps;
     return too_far || not_close || too_many_steps || !has_limit(criteria);
 }
 
-/* For the rare block that has a NaN, an infinity, or an integer that a double cannot hold. */
+/* For the rare block that has a NaN, an infinity, a huge float, or an integer that a double cannot hold. */
 static void add_elements_singly(struct tally *tally, const struct comparison *comparison, const struct block *block)
 {
     for (size_t i = 0; i < block->count; i++) {
@@ -82,18 +77,19 @@ static void add_elements_singly(struct tally *tally, const struct comparison *co
                 continue;
             is_finite = false;
             if (!tally->not_finite[side]++)
-                tally->first_not_finite[side] = element_at(comparison, block, i);
+                tally->first_not_finite[side] = element_at(block, i);
         }
         if (!is_finite)
             continue;
-        if (block->elements[STREAM_FIRST_ROW])
-            tally->row_spread = larger(tally->row_spread, exact_distance(comparison, block, STREAM_FIRST_ROW, i));
-        if (exact_distance(comparison, block, TENSOR_EXPECTED, i) == 0)
+        struct element element = element_at(block, i);
+        long double in_first_row =
+            exact_value(block->types[TENSOR_ACTUAL], block->first_row_elements, i, block->first_row[i]);
+        tally->row_spread = larger(tally->row_spread, exact_distance(element.values[TENSOR_ACTUAL], in_first_row));
+        if (element.error == 0)
             continue;
-        struct element element = element_at(comparison, block, i);
         tally->differing++;
         tally->max_error = larger(tally->max_error, element.error);
-        if (judge_element(comparison, &element, tally->beyond))
+        if (judge_element(comparison->criteria, block, &element, tally->beyond))
             keep_if_worst(tally, &element);
     }
 }
@@ -104,37 +100,34 @@ static void find_worst(struct tally *tally, const struct comparison *comparison,
     for (size_t i = 0; i < block->count; i++) {
         if (fabs(block->values[TENSOR_ACTUAL][i] - block->values[TENSOR_EXPECTED][i]) <= least_kept_error(tally))
             continue;
-        struct element element = element_at(comparison, block, i);
-        if (judge_element(comparison, &element, counted_already))
+        struct element element = element_at(block, i);
+        if (judge_element(comparison->criteria, block, &element, counted_already))
             keep_if_worst(tally, &element);
     }
 }
 
 static void add_elements(struct tally *tally, const struct comparison *comparison, const struct block *block,
-                         struct distance distance)
+                         const struct survey *survey)
 {
     const struct criteria *criteria = comparison->criteria;
     const struct kernels *kernels = comparison->kernels;
     const double *a = block->values[TENSOR_ACTUAL], *b = block->values[TENSOR_EXPECTED];
     size_t count = block->count, beyond[LIMIT_COUNT] = {0};
-    if (block->elements[STREAM_FIRST_ROW])
-        tally->row_spread =
-            larger(tally->row_spread, kernels->largest_distance(a, block->values[STREAM_FIRST_ROW], count));
-    tally->differing += (int64_t)distance.differing;
-    tally->max_error = larger(tally->max_error, distance.largest);
-    if (criteria->has[LIMIT_ERROR] && distance.largest > criteria->max_error)
+    tally->row_spread = larger(tally->row_spread, survey->spread);
+    tally->differing += (int64_t)survey->differing;
+    tally->max_error = larger(tally->max_error, survey->error);
+    if (criteria->has[LIMIT_ERROR] && survey->error > criteria->max_error)
         beyond[LIMIT_ERROR] = kernels->count_beyond(a, b, count, criteria->max_error, 0);
-    if (criteria->has[LIMIT_TOLERANCE] && distance.largest > criteria->atol)
+    if (criteria->has[LIMIT_TOLERANCE] && survey->error > criteria->atol)
         beyond[LIMIT_TOLERANCE] = kernels->count_beyond(a, b, count, criteria->atol, criteria->rtol);
-    if (criteria->has[LIMIT_STEPS] && distance.largest > 0)
-        beyond[LIMIT_STEPS] =
-            kernels->count_beyond_steps(a, b, count, comparison->types[TENSOR_ACTUAL], criteria->max_ulp);
+    if (criteria->has[LIMIT_STEPS] && survey->error > 0)
+        beyond[LIMIT_STEPS] = kernels->count_beyond_steps(a, b, count, block->types[TENSOR_ACTUAL], criteria->max_ulp);
     bool has_candidates = !has_limit(criteria);
     for (size_t limit = 0; limit < LIMIT_COUNT; limit++) {
         tally->beyond[limit] += (int64_t)beyond[limit];
         has_candidates |= beyond[limit] > 0;
     }
-    if (has_candidates && distance.largest > least_kept_error(tally))
+    if (has_candidates && survey->error > least_kept_error(tally))
         find_worst(tally, comparison, block);
 }
 
@@ -187,19 +180,22 @@ static struct row_part multiply_widely(const double *a, const double *b, size_t 
     return part;
 }
 
-static void add_rows(struct tally *tally, const struct comparison *comparison, const struct block *block)
+static void add_rows(struct tally *tally, const struct comparison *comparison, const struct block *block,
+                     struct products of_block)
 {
     int64_t length = comparison->row_length, row = block->first / length, column = block->first % length;
     for (int64_t done = 0, count; done < (int64_t)block->count; done += count, row++, column = 0) {
         count = length - column < (int64_t)block->count - done ? length - column : (int64_t)block->count - done;
         const double *a = block->values[TENSOR_ACTUAL] + done, *b = block->values[TENSOR_EXPECTED] + done;
         struct products sums = {0};
-        if (count < LANES)
+        if (count == (int64_t)block->count)
+            sums = of_block;
+        else if (count < LANES)
             products_add_each(&sums, a, b, (size_t)count);
         else
             sums = comparison->kernels->multiply(a, b, (size_t)count);
-        bool is_accurate = is_in_range(comparison->types[TENSOR_ACTUAL], sums.aa) &&
-                           is_in_range(comparison->types[TENSOR_EXPECTED], sums.bb);
+        bool is_accurate =
+            is_in_range(block->types[TENSOR_ACTUAL], sums.aa) && is_in_range(block->types[TENSOR_EXPECTED], sums.bb);
         if (is_accurate && count == length) {
             add_row(tally, comparison->criteria, row, sums.ab / sqrt(sums.aa * sums.bb), sums.aa == 0, sums.bb == 0);
             continue;
@@ -225,20 +221,17 @@ static bool has_inexact_integer(const struct dtype *type, const double *values, 
 
 void tally_add_block(struct tally *tally, const struct comparison *comparison, struct block *block)
 {
-    bool is_exact = true;
-    for (size_t stream = 0; stream < STREAM_COUNT && block->elements[stream]; stream++) {
-        comparison->kernels->decode(comparison->types[stream], block->elements[stream], block->count,
-                                    block->values[stream]);
-        is_exact &= !has_inexact_integer(comparison->types[stream], block->values[stream], block->count);
-    }
-    struct distance distance =
-        comparison->kernels->measure(block->values[TENSOR_ACTUAL], block->values[TENSOR_EXPECTED], block->count);
-    if (is_exact && distance.is_finite)
-        add_elements(tally, comparison, block, distance);
+    struct survey survey = comparison->kernels->survey(block);
+    bool is_ordinary = isfinite(survey.products.aa + survey.products.bb) &&
+                       !has_inexact_integer(block->types[TENSOR_ACTUAL], block->first_row, block->count);
+    for (size_t side = 0; side < 2; side++)
+        is_ordinary &= !has_inexact_integer(block->types[side], block->values[side], block->count);
+    if (is_ordinary)
+        add_elements(tally, comparison, block, &survey);
     else
         add_elements_singly(tally, comparison, block);
     if (tally_is_finite(tally))
-        add_rows(tally, comparison, block);
+        add_rows(tally, comparison, block, survey.products);
 }
 
 void tally_add_tally(struct tally *tally, const struct comparison *comparison, const struct tally *next)

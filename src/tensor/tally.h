@@ -4,23 +4,12 @@
 #include "tensor/kernels.h"
 #include "tensor/settings.h"
 
-enum { BLOCK_ELEMENTS = 1024, WORST_KEPT = 5 };
-
-/* The two sides, and the elements of actual's row 0 that stand in the same columns. */
-enum { STREAM_FIRST_ROW = 2, STREAM_COUNT };
+enum { WORST_KEPT = 5 };
 
 struct comparison {
     const struct criteria *criteria;
     const struct kernels *kernels;
-    const struct dtype *types[STREAM_COUNT];
     int64_t row_length;
-};
-
-struct block {
-    _Alignas(64) double values[STREAM_COUNT][BLOCK_ELEMENTS]; /* room for the tally to work in */
-    const unsigned char *elements[STREAM_COUNT];              /* the first row is NULL if there is no other */
-    int64_t first;
-    size_t count;
 };
 
 struct element {

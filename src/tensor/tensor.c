@@ -7,6 +7,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
     TILE_BYTES = 320 << 10,
@@ -14,6 +17,7 @@ enum {
     READ_PADDING = 64,  /* keeps the reads of a tile from sharing cache sets */
     READ_WEIGHT = 16,   /* a tile's reads are to be this much longer than its writes */
     SHORTEST_LOOP = 8,
+    SQUARE_BYTES = 16,
 };
 
 /* Strides are in bytes. */
@@ -121,13 +125,71 @@ static void copy_line(struct axis axis, int64_t size, const unsigned char *from,
         copy_each(axis, 8, from, to);
 }
 
+#ifdef __SSE2__
+static inline __attribute__((always_inline)) void interleave(size_t size, __m128i a, __m128i b, __m128i out[2])
+{
+    out[0] = size == 1 ? _mm_unpacklo_epi8(a, b) : size == 2 ? _mm_unpacklo_epi16(a, b) : _mm_unpacklo_epi32(a, b);
+    out[1] = size == 1 ? _mm_unpackhi_epi8(a, b) : size == 2 ? _mm_unpackhi_epi16(a, b) : _mm_unpackhi_epi32(a, b);
+}
+
+/* A square of n lines is transposed by interleaving its two halves log2(n) times. */
+static inline __attribute__((always_inline)) void
+transpose_square(size_t size, const unsigned char *from, int64_t from_stride, unsigned char *to, int64_t to_stride)
+{
+    int count = (int)(SQUARE_BYTES / size);
+    __m128i lines[SQUARE_BYTES], mixed[SQUARE_BYTES];
+#pragma GCC unroll 16
+    for (int i = 0; i < count; i++)
+        lines[i] = _mm_loadu_si128((const void *)(from + i * from_stride));
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctz((unsigned)count); round++) {
+#pragma GCC unroll 8
+        for (int i = 0; i < count; i += 2)
+            interleave(size, lines[i / 2], lines[(i + count) / 2], &mixed[i]);
+#pragma GCC unroll 16
+        for (int i = 0; i < count; i++)
+            lines[i] = mixed[i];
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < count; i++)
+        _mm_storeu_si128((void *)(to + i * to_stride), lines[i]);
+}
+
+/* Copies as many whole lines of a transposed plane as vectors can, and says how many. */
+static int64_t transpose_lines(struct axis down, struct axis across, int64_t size, const unsigned char *from,
+                               unsigned char *to)
+{
+    int64_t side = SQUARE_BYTES / size, line = 0;
+    if (size > 4 || down.buffered != size || across.ordered != size || across.count < side)
+        return 0;
+    for (; line + side <= down.count; line += side) {
+        for (int64_t next = 0; next < across.count; next += side) {
+            int64_t column = next + side <= across.count ? next : across.count - side; /* the last may overlap */
+            const unsigned char *corner = from + line * size + column * across.buffered;
+            unsigned char *target = to + line * down.ordered + column * size;
+            if (size == 1)
+                transpose_square(1, corner, across.buffered, target, down.ordered);
+            else if (size == 2)
+                transpose_square(2, corner, across.buffered, target, down.ordered);
+            else
+                transpose_square(4, corner, across.buffered, target, down.ordered);
+        }
+    }
+    return line;
+}
+#endif
+
 static void copy_tile(const struct axis *axes, size_t rank, int64_t size, const unsigned char *from, unsigned char *to)
 {
     if (rank == 1) {
         copy_line(*axes, size, from, to);
         return;
     }
-    for (int64_t i = 0; i < axes->count; i++)
+    int64_t i = 0;
+#ifdef __SSE2__
+    i = rank == 2 ? transpose_lines(axes[0], axes[1], size, from, to) : 0;
+#endif
+    for (; i < axes->count; i++)
         copy_tile(axes + 1, rank - 1, size, from + i * axes->buffered, to + i * axes->ordered);
 }
 

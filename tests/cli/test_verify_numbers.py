@@ -237,3 +237,20 @@ def test_the_text_helps_to_debug(assay):
     assert "worst row: row [1, 2] has cosine 0.568" in text
     assert "  [0, 0, 1] is 1.5, expected 1: off by 0.5\n" in text
     assert re.search(r"^max_error +40$", text, re.M)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("reference_type", ["alike", "f32"])
+def test_the_common_pairs_of_types_which_have_loops_of_their_own(assay, dtype, reference_type):
+    types = dtype, dtype if reference_type == "alike" else reference_type
+    values = np.random.default_rng(5).normal(0, 9, (2, 5, 1101)).round(1)
+    stored = [encode(side, name) for side, name in zip(values, types)]
+    result = verify(assay, *stored, "--dtype", types[0], "--expected-dtype", types[1], status=1)
+    a, e = map(decode, stored, types)
+    assert_fields(result, a, e)
+    assert f"\n{(a != e).sum()} of {a.size} elements differ" in result["explanation"]
+
+
+def test_unknown_kernels_are_refused(assay):
+    np.save(assay.folder / "a.npy", np.ones(3))
+    assert "'neon'" in assay("verify", "a.npy", "a.npy", env={"ASSAY_KERNELS": "neon"}, status=1).stderr
