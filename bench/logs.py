@@ -94,7 +94,8 @@ def main() -> None:
         speeds = [("assay run", size / statistics.median(ours), f"{max(peaks) / 2**20:.0f} MiB"),
                   ("ripgrep, only counting", peer, ""),
                   ("Python, on a tenth of the log", sample.stat().st_size / 1e6 / run_python(sample)[0], "")]
-    print(f"| {len(PATTERNS)} regexes over {size:.0f} MB | MB/s | times ripgrep's speed | peak memory |\n|---|--:|--:|--:|")
+    print(f"| {len(PATTERNS)} regexes over {size:.0f} MB | MB/s | times ripgrep's speed | peak memory |")
+    print("|---|--:|--:|--:|")
     for name, speed, memory in speeds:
         print(f"| {name} | {speed:.0f} | {speed / peer:.2f} | {memory} |")
 

@@ -138,6 +138,12 @@ static size_t count_filled(const struct csv_record *record)
     return count;
 }
 
+/* What Markdown puts around a table. */
+static bool is_fence(const struct csv_record *record)
+{
+    return record->count == 1 && str_starts_with(record->items[0], "```");
+}
+
 static bool is_comment(const struct csv_record *record)
 {
     return str_starts_with(record->items[0], "# ") || str_is(record->items[0], "#");
@@ -360,7 +366,8 @@ bool csv_next(struct csv *csv, struct csv_record *record)
     while (csv->outcome == RECORD_READ) {
         forget_lines(csv);
         csv->outcome = read_record(csv, SIZE_MAX);
-        if (csv->outcome == RECORD_READ && count_filled(&csv->record) && !repeats_header(csv)) {
+        if (csv->outcome == RECORD_READ && count_filled(&csv->record) && !is_fence(&csv->record) &&
+            !repeats_header(csv)) {
             *record = csv->record;
             return true;
         }

@@ -15,8 +15,8 @@ enum {
 };
 
 /* With ALT_CIRCUMFLEX, ^ after a line end does not depend on whether more text is at hand. */
-static const uint32_t compile_options = PCRE2_UTF | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | PCRE2_DUPNAMES |
-                                        PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT;
+static const uint32_t compile_options = PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX |
+                                        PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT;
 
 struct regex {
     const char *pattern;

@@ -1,4 +1,5 @@
-/* PCRE2 patterns. ^ and $ match at lines. Bytes that are not UTF-8 are no error. Backtracking is bounded. */
+/* PCRE2 patterns. ^ and $ match at lines, and \w, \d and \s know Unicode. Bytes that are not UTF-8 are no error.
+ * Backtracking is bounded. */
 #pragma once
 
 #include "base/array.h"

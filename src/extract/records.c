@@ -99,8 +99,9 @@ static size_t add_record(struct table *table, const struct csv_record *record)
     return size;
 }
 
-static bool read_records(struct table *table, struct error *err)
+static bool read_records(struct table *table, const char *required, struct error *err)
 {
+    size_t required_place = required ? csv_column(table->csv, required) : NO_INDEX;
     size_t width = csv_header(table->csv)->count, size = 0;
     for (struct csv_record record; csv_next(table->csv, &record);) {
         for (size_t i = width; i < record.count; i++)
@@ -109,6 +110,10 @@ static bool read_records(struct table *table, struct error *err)
                           record.count, width);
                 return FAIL_HINT(err, "put quotes around a cell that holds the separator");
             }
+        if (required && !csv_cell(&record, required_place).len) {
+            error_set(err, "%s: line %zu has nothing in the column %s", table->path, record.line, required);
+            return FAIL_HINT(err, "fill it in, or remove the line");
+        }
         size += add_record(table, &record);
         if (size > LARGEST_TABLE || table->records.count * width > MOST_CELLS)
             return FAIL(err, "%s is larger than the limit of %d cells or %d MiB", table->path, MOST_CELLS,
@@ -158,7 +163,7 @@ bool records_read_csv(const char *path, const char *required, const struct texts
     struct table table = {.path = path, .arena = arena};
     struct csv_options options = {.columns = {&required, required != NULL}};
     bool is_read = csv_open(path, &options, &scratch, &table.csv, err) &&
-                   name_columns(&table, required, known, &scratch, err) && read_records(&table, err) &&
+                   name_columns(&table, required, known, &scratch, err) && read_records(&table, required, err) &&
                    respell_numbers(&table, err);
     buffer_release(&table.plain);
     *records = table.records;

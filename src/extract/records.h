@@ -7,6 +7,7 @@
 MUST_CHECK bool records_read_json(const char *path, struct arena *arena, struct value *document, struct error *err);
 
 /* A map for each record. Members are named by the header; where a column is one of known but for letter case,
- * blanks or punctuation, it gets the known spelling. required, if not NULL, is a column that must be there. */
+ * blanks or punctuation, it gets the known spelling. required, if not NULL, is a column that every record
+ * must fill. */
 MUST_CHECK bool records_read_csv(const char *path, const char *required, const struct texts *known, struct arena *arena,
                                  struct values *records, struct error *err);

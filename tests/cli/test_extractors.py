@@ -1,5 +1,6 @@
 """Each extractor on its own, through a driver that prints all that reaches the sink."""
 import csv
+import ctypes
 import io
 import json
 import random
@@ -86,6 +87,11 @@ def test_regex_takes_the_first_the_last_or_all(read):
     assert read({"regex": "^(?<line>.*)$", "take": "last"}, "one\ntwo\n").fields == {"line": "two"}
 
 
+def test_words_may_have_any_letters(read):
+    assert read({"regex": r"stage (?<s>\w+) took", "take": "all"}, "stage médium took\nstage 极 took").rows == [
+        {"s": "médium"}, {"s": "极"}]
+
+
 def test_take_first_stops_reading():
     with subprocess.Popen(["yes", "t=5"], stdout=subprocess.PIPE) as endless:
         done = drive(json.dumps([{"regex": r"t=(?<a>\d)"}, {"pairs": "t"}]), "-", stdin=endless.stdout)
@@ -101,7 +107,7 @@ def test_matches_across_many_blocks_agree_with_python(read):
                 r"(?<=é )(?P<v>step|end)", r"^ (?P<v>\d+) $"]
     found = read([{"regex": pattern, "take": "all"} for pattern in patterns], text.replace("\n", "\r\n"))
     for job, pattern in enumerate(patterns):
-        expected = [value.strip() for value in re.findall(pattern, text, re.MULTILINE | re.ASCII)]
+        expected = [value.strip() for value in re.findall(pattern, text, re.MULTILINE)]
         assert expected and [str(e["values"]["v"]).strip() for e in found.events if e["job"] == job] == expected
 
 
@@ -115,6 +121,21 @@ def test_a_huge_line_takes_no_memory_and_hides_nothing():
         found = gather(drive(json.dumps(jobs), "-", stdin=writer.stdout, preexec_fn=limit_memory))
     assert found.fields == {"a": 1, "b": 2, "ms": 3, "j": 5} and found.rows == [{"n": 3}]
     assert "limit of 4 MiB" in found.warnings and not found.missing
+
+
+def test_regexes_work_where_executable_memory_is_refused(save):
+    def refuse_executable_memory():
+        set_mdwe, refuse_exec_gain = 65, 1
+        if ctypes.CDLL(None).prctl(set_mdwe, refuse_exec_gain, 0, 0, 0):
+            raise OSError
+    try:
+        done = drive(json.dumps([{"regex": r"(?<t>\d+) ms"}]), save("x\n" * 99999 + "12 ms"),
+                     preexec_fn=refuse_executable_memory)
+    except subprocess.SubprocessError as problem:
+        if "preexec_fn" not in str(problem):
+            raise
+        pytest.skip("needs Linux 6.3")
+    assert gather(done).fields == {"t": 12}
 
 
 def test_passing_a_regex_limit_is_a_finding(read):
@@ -154,8 +175,9 @@ def test_an_ambiguous_number_needs_a_neighbour_or_the_spec(read):
 @pytest.mark.parametrize("take", ["first", "last"])
 @pytest.mark.parametrize("regex, text, whole", [
     (r"(?<n>\d+) ms", "in 1,234,567 ms", "1,234,567"), (r"(?<n>\d+) ms", "in 12.5 ms", "12.5"),
-    (r"t=(?<n>[\d.]+)", "t=12,5 s", "12,5"), (r"t=(?<n>\d+)", "t=1'000", "1'000"), (r"t=(?<n>[\d.]+)", "t=1.5e-3", "1.5e-3"),
-    (r"(?<n>[\d.]+) s", "1e-05 s", "1e-05"),
+    (r"t=(?<n>[\d.]+)", "t=12,5 s", "12,5"), (r"t=(?<n>\d+)", "t=1'000", "1'000"),
+    (r"t=(?<n>[\d.]+)", "t=1.5e-3", "1.5e-3"), (r"(?<n>[\d.]+) s", "1e-05 s", "1e-05"),
+    (r"t=(?<n>\S+)", "t=1\u202f234", "1\u202f234"),
     (r"t=(?<n>\d+),", "t=12,5", None), (r"(?<a>\d+),(?<n>\d+)", "12,5", None), (r"^(?<n>\d+)", "1,2,3", None),
     (r"t=(?<n>\d+)", "t=12, 5", None), (r"t=(?<n>\d+)", "t=12.", None)])
 def test_a_regex_that_takes_part_of_a_number_is_a_finding(read, regex, text, whole, take):
@@ -175,7 +197,8 @@ def test_json_amid_other_text(read):
            ' "ok": true, "s": "}\\"", "list": [1, 2]} bye {"later": -1e3}'
     pointers = {"a": "/a~1b/1/é", "big": "/big", "ok": "/ok", "s": "/s", "list": "/list", "later": "/later"}
     found = read({"json": pointers}, text)
-    assert found.fields == {"a": 2.5, "big": "123456789012345678901", "ok": True, "s": '}"', "list": [1, 2], "later": -1000}
+    assert found.fields == {"a": 2.5, "big": "123456789012345678901", "ok": True, "s": '}"', "list": [1, 2],
+                            "later": -1000}
     assert not found.missing
     assert "no value at /b/c" in read({"json": {"a": "/a", "c": "/b/c"}}, '{"a": 1, "b": 2}').missing
 
@@ -189,7 +212,8 @@ def test_json_rows(read):
     assert read({**settings, "each": ""}, lines).rows == read({**settings, "keys": "name"}, lines).rows == rows
     cut = read({**settings, "each": ""}, lines[:-5])
     assert cut.rows == rows[:-1] and "cut off" in cut.missing
-    assert "row 2 of the JSON has nothing at /t" in read({**settings, "each": ""}, '[{"name":1,"t":1},{"name":2}]').missing
+    uneven = read({**settings, "each": ""}, '[{"name": 1, "t": 1}, {"name": 2}]')
+    assert "row 2 of the JSON has nothing at /t" in uneven.missing
     assert "no elements at /runs" in read({**settings, "each": "/runs"}, '{"runs": []}').missing
 
 
@@ -212,6 +236,7 @@ CSV_FORMS = {
     "windows-1252": CLEAN_CSV.encode("cp1252"),
     "mac": CLEAN_CSV.replace("\n", "\r").rstrip(),
     "titles": 'Results,,\n\n,,\n' + CLEAN_CSV + ",,\n\n",
+    "markdown": "```csv\n" + CLEAN_CSV + "```\n",
     "german": 'Messung, Mai\nname;x;time_ms\na, b;1;1.234,5\n\n"µ ""q""\nr";2;0,25\n',
     "tabs": 'name\tx\ttime_ms\na, b\t1\t1,234.5\n"µ ""q""\nr"\t2\t0.25\n',
     "sep": 'sep=|\nname|x|time_ms\na, b|1|1234.5\n"µ ""q""\nr"|2|0.25\n',
@@ -242,17 +267,21 @@ def test_csv_agrees_with_python(read):
 def test_csv_headers_and_faults(read):
     found = read({"csv": ["time_ms"]}, 'say "hi\n' + "log\n" * 999 + "N, Time (ms)\n1, 5\nN, Time (ms)\n2, 6\ndone\n")
     assert found.rows == [{"time_ms": 5}, {"time_ms": 6}] and not found.missing
-    assert read({"csv": ["a", "_", "c"], "header": False}, "1;2;3,5\n4;5;6\n").rows == [{"a": 1, "c": 3.5}, {"a": 4, "c": 6}]
+    bare = read({"csv": ["a", "_", "c"], "header": False}, "1;2;3,5\n4;5;6\n")
+    assert bare.rows == [{"a": 1, "c": 3.5}, {"a": 4, "c": 6}]
     assert re.search("column named tme.*time", read({"csv": ["n", "tme"]}, "n,time\n1,2\n").missing)
     assert "line 2 of the CSV has 3 cells, not 2" in read({"csv": ["t"]}, "n,t\n1,2,5\n").missing
     assert "cut off" in read({"csv": ["n"]}, "n,t,u\n1,2,3\n4,5").missing
     assert "line 3 is never closed" in read({"csv": ["n"]}, 'n,t\n1,2\n3,"4\n').missing
+    assert "looks like a total" in read({"csv": ["t"]}, "n,t\n1,2\nTotal,2\n").warnings
     assert "no records" in read({"csv": ["n"]}, "n,t\n").missing
 
 
 def test_axis_files(save):
     assert json.loads(drive("--csv", save('name,gpus\na,"0,1"\nb,007\n')).stdout)[0]["gpus"] == "0,1"
-    assert re.search("line 3, column n: 1,234 is ambiguous.*save", drive("--csv", save('name,n\na,1\nb,"1,234"\n')).stderr)
+    ambiguous = drive("--csv", save('name,n\na,1\nb,"1,234"\n'))
+    assert re.search("line 3, column n: 1,234 is ambiguous.*save", ambiguous.stderr)
+    assert "line 2 has nothing in the column name" in drive("--csv", save("name,t\n,ms\na,1\n"), "name").stderr
     assert "two columns are named a" in drive("--csv", save("a,a\n1,2\n")).stderr
     assert json.loads(drive("--json", save('{"a": 1}\n\n{"a": 2}\n'.encode("utf-16"))).stdout) == [{"a": 1}, {"a": 2}]
     assert "bad JSON at line 2" in drive("--json", save('[{"a": 1},\n{"a" 2}]')).stderr

@@ -163,8 +163,8 @@ TEST(filters_and_windows_change_no_match)
         int problem;
         size_t offset;
         pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.len,
-                                         PCRE2_UTF | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | PCRE2_DUPNAMES |
-                                             PCRE2_NO_START_OPTIMIZE | PCRE2_NO_DOTSTAR_ANCHOR,
+                                         PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX |
+                                             PCRE2_DUPNAMES | PCRE2_NO_START_OPTIMIZE | PCRE2_NO_DOTSTAR_ANCHOR,
                                          &problem, &offset, NULL);
         size_t matched = code ? compare_on_texts(pattern.data, code, &seed) : 0;
         matched_with_filter += has_filter(pattern.data) ? matched : 0;

@@ -47,6 +47,11 @@ static bool check_width(const struct table *table, const struct csv_record *reco
     return false;
 }
 
+static bool is_total(const struct csv_record *record)
+{
+    return csv_names_match(record->items[0], str_of("total")) || csv_names_match(record->items[0], str_of("sum"));
+}
+
 static void read_records(struct scan *scan, struct csv *csv)
 {
     const struct rule *rule = scan->extraction->rule;
@@ -58,10 +63,12 @@ static void read_records(struct scan *scan, struct csv *csv)
     if (csv_separator(csv) != ',')
         harvest_trust_neighbours(scan->harvest);
 
+    bool ends_with_total = false;
     for (struct csv_record record; csv_next(csv, &record);) {
         table.width = table.width ? table.width : record.count;
         if (!check_width(&table, &record))
             continue;
+        ends_with_total = is_total(&record);
         for (size_t i = 0; i < names->count; i++) {
             struct str cell = csv_cell(&record, table.places[i]);
             table.values[i] = cell.len ? cell : (struct str){0};
@@ -69,6 +76,9 @@ static void read_records(struct scan *scan, struct csv *csv)
         if (!harvest_add_texts(scan->harvest, table.values))
             return;
     }
+    if (ends_with_total && !scan->extraction->plan.keys.count)
+        harvest_report(scan->harvest, FINDING_WARNING,
+                       "the CSV's last record looks like a total, and counts as a sample; `keys` would keep it apart");
 }
 
 /* Of several files, such as stdout and stderr, one with the header is enough. */

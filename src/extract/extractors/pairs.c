@@ -1,8 +1,9 @@
 /* pairs: values printed as NAME=value or NAME: value. */
 #include "extract/extractor.h"
 
-/* The groups are the separator, and the value with whatever may be the rest of a number that has commas. */
-#define PAIR_PATTERN "(?<![\\w\\p{L}])%s([ \\t]*+[=:][ \\t]*+)([^\\s,;]++(?:,\\d[^\\s,;]*+)*)"
+/* The groups are the separator, and the value with whatever may be the rest of a number that has commas.
+ * \s would end it at the no-break space that parts thousands. */
+#define PAIR_PATTERN "(?<!\\w)%s([ \\t]*+[=:][ \\t]*+)([^\\t-\\r ,;]++(?:,[0-9][^\\t-\\r ,;]*+)*)"
 
 struct pair {
     struct scan *scan;

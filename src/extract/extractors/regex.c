@@ -82,8 +82,8 @@ static void check_number_is_whole(struct scan *scan, const char *name, struct st
         number_respell(number, shown, &state->plain) == SPELLING_TEXT)
         return;
     harvest_report(scan->harvest, lacks_start || *end != '.' ? FINDING_MISSING : FINDING_WARNING,
-                   "%s: the regex takes only %.*s of the number %.*s; let the group take all of it, as `[\\d.,]+` or "
-                   "`\\S+` does, or match the mark outside the group",
+                   "%s: the regex takes only %.*s of the number %.*s; let the group take its marks too, as `[\\d.,]+` "
+                   "does, or match the mark outside the group",
                    name, STR_ARG(group), STR_ARG(number));
 }
 
