@@ -103,3 +103,14 @@ void error_collect(struct error *list, struct error *more)
     *last = *more;
     *more = (struct error){0};
 }
+
+const char *error_summary(const struct error *err, struct arena *arena)
+{
+    AUTO_BUFFER text = {0};
+    if (err->file && err->line)
+        buffer_printf(&text, "%s:%u: ", err->file, err->line);
+    buffer_add(&text, err->message);
+    if (err->hint)
+        buffer_printf(&text, "; %s", err->hint);
+    return buffer_keep(&text, arena);
+}

@@ -2,8 +2,7 @@
  * callers add context; only the command line prints it. A zeroed error holds nothing. */
 #pragma once
 
-#include "base/attributes.h"
-#include "base/str.h"
+#include "base/arena.h"
 
 struct position {
     const char *file;
@@ -42,6 +41,9 @@ void error_locate(struct error *err, struct position position);
 
 /* Moves *more to the end of a list of errors, unless the list has the same one. */
 void error_collect(struct error *list, struct error *more);
+
+/* All of it on one line, for keeping as a reason. */
+const char *error_summary(const struct error *err, struct arena *arena);
 
 static inline bool error_is_set(const struct error *err)
 {

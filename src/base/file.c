@@ -31,6 +31,12 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static ssize_t read_chunk(int fd, struct buffer *contents)
 {
     ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(contents, CHUNK), CHUNK));

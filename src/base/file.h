@@ -12,6 +12,7 @@ void file_close_at(const int *fd);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
+bool file_is_regular(const char *path);
 
 /* Appends the file's bytes. One of more than limit bytes is an error. */
 MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *err);

@@ -1,0 +1,210 @@
+/* Runs a spec's extractors over a trial's logs and files. */
+#include "base/file.h"
+#include "base/path.h"
+#include "judge/hearing.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { MOST_ROWS = 1000000 };
+
+struct collector {
+    struct row_sink sink;
+    struct hearing *hearing;
+    const struct extract_rule *rule;
+    struct texts paths;
+    bool is_done; /* or has nothing to read */
+    size_t *row_count;
+    struct members fields;
+    struct rows rows;
+};
+
+static void take_field(struct row_sink *sink, const char *name, struct value value)
+{
+    struct collector *collector = (struct collector *)sink;
+    struct arena *arena = collector->hearing->arena;
+    members_set(arena, &collector->fields, arena_text(arena, name), value_copy(arena, value));
+}
+
+static bool take_row(struct row_sink *sink, const struct row *row)
+{
+    struct collector *collector = (struct collector *)sink;
+    struct arena *arena = collector->hearing->arena;
+    if (++*collector->row_count > MOST_ROWS) {
+        hearing_fail(collector->hearing, STATUS_NO_DATA, "it gave more rows than the limit of %d; narrow the extractor",
+                     MOST_ROWS);
+        collector->rows.count = 0;
+        return false;
+    }
+    ARRAY_ADD(arena, &collector->rows,
+              (struct row){members_copy(arena, &row->keys), members_copy(arena, &row->values)});
+    return true;
+}
+
+static void take_metric(struct row_sink *sink, const struct metric *metric)
+{
+    struct hearing *hearing = ((struct collector *)sink)->hearing;
+    struct metrics *brought = &hearing->judgement->brought;
+    size_t present = metrics_find(brought, metric->name);
+    if (present != NO_INDEX) {
+        brought->items[present].judged |= metric->judged;
+        return;
+    }
+    struct metric *copy = ARRAY_ADD(hearing->arena, brought, *metric);
+    copy->name = arena_text(hearing->arena, metric->name);
+    copy->unit = arena_text(hearing->arena, metric->unit);
+}
+
+static void take_finding(struct row_sink *sink, enum finding finding, const char *text)
+{
+    struct collector *collector = (struct collector *)sink;
+    struct hearing *hearing = collector->hearing;
+    if (finding == FINDING_WARNING)
+        texts_add_once(hearing->arena, &hearing->judgement->warnings, arena_text(hearing->arena, text));
+    else if (finding != FINDING_MISSING)
+        hearing_fail(hearing, finding == FINDING_FAILED ? STATUS_FAILED : STATUS_WRONG, "%s", text);
+    else if (!collector->rule->optional)
+        hearing_fail(hearing, STATUS_NO_DATA, "%s", text);
+}
+
+static void take_provenance(struct row_sink *sink, const char *name, struct value value)
+{
+    struct hearing *hearing = ((struct collector *)sink)->hearing;
+    members_set(hearing->arena, &hearing->judgement->origin, arena_text(hearing->arena, name),
+                value_copy(hearing->arena, value));
+}
+
+static void miss(struct collector *collector, const char *why)
+{
+    take_finding(&collector->sink, FINDING_MISSING, why);
+    collector->is_done = true;
+}
+
+/* kept is below the run folder; empty text stands for an empty log. */
+static void read_kept(struct collector *collector, const char *kept)
+{
+    struct hearing *hearing = collector->hearing;
+    const char *path = path_join(hearing->arena, hearing->bindings->run_folder, kept);
+    if (*kept && !file_exists(path))
+        miss(collector, arena_printf(hearing->arena, "%s is gone from the run folder", kept));
+    else if (*kept)
+        ARRAY_ADD(hearing->arena, &collector->paths, path);
+}
+
+static bool keep_file(struct hearing *hearing, const char *path, const char **kept, struct error *err)
+{
+    struct arena *arena = hearing->arena;
+    if (hearing_is_in_trial_dir(hearing, path)) {
+        *kept = bindings_below_run(hearing->bindings, path);
+        return true;
+    }
+    *kept = arena_printf(arena, "%s/files/%zu-%s", hearing->trial->dir, hearing->extras->kept.count + 1,
+                         path_safe_name(arena, path_name(path)));
+    const char *copy = path_join(arena, hearing->bindings->run_folder, *kept);
+    return folder_create(path_parent(arena, copy), err) && file_copy(path, copy, err);
+}
+
+static bool find_file(struct collector *collector, struct error *err)
+{
+    struct hearing *hearing = collector->hearing;
+    struct watched_file file;
+    if (!hearing_file(hearing, collector->rule->from, &file, err)) {
+        miss(collector, error_summary(err, hearing->arena));
+        error_release(err);
+        return true;
+    }
+    const char *key = bindings_key(hearing->bindings, "file", file.path);
+    const char *kept = value_get_text(value_map(hearing->extras->kept), key), *problem = NULL;
+    if (!kept && hearing->judgement->earlier && !hearing_is_in_trial_dir(hearing, file.path))
+        problem = arena_printf(hearing->arena, "%s was not kept with the trial", file.path);
+    else if (!kept)
+        problem = hearing_file_problem(hearing, &file);
+    if (!kept && !problem && access(file.path, R_OK) != 0)
+        problem = arena_printf(hearing->arena, "cannot read %s: %s", file.path, strerror(errno));
+    if (problem) {
+        miss(collector, problem);
+        return true;
+    }
+    if (!kept && !keep_file(hearing, file.path, &kept, err))
+        return false;
+    members_set(hearing->arena, &hearing->extras->kept, key, value_text(kept));
+    read_kept(collector, kept);
+    return true;
+}
+
+static bool find_text(struct collector *collector, struct error *err)
+{
+    struct hearing *hearing = collector->hearing;
+    const struct extract_rule *rule = collector->rule;
+    if (rule->source == SOURCE_FILE)
+        return find_file(collector, err);
+    if (rule->source != SOURCE_STEP && rule->source != SOURCE_SERVICE) {
+        collector->paths = hearing_logs(hearing, rule->source);
+        return true;
+    }
+    const char *key =
+        arena_printf(hearing->arena, "%s:%s", rule->source == SOURCE_STEP ? "step" : "service", rule->from->text);
+    const char *kept = value_get_text(value_map(hearing->extras->kept), key);
+    if (kept)
+        read_kept(collector, kept);
+    else if (rule->source == SOURCE_SERVICE)
+        miss(collector, arena_printf(hearing->arena, "this trial had no service '%s' to read from", rule->from->text));
+    else
+        collector->is_done = true; /* the step did not run, so neither does its extractor */
+    return true;
+}
+
+static bool same_paths(const struct texts *a, const struct texts *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+/* Serves the first collector, and every later one that reads the same text, in one pass. */
+static bool scan_together(struct collector *collectors, size_t count, struct error *err)
+{
+    ARRAY_OF(struct extraction_job) jobs = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!collectors[i].is_done && same_paths(&collectors[i].paths, &collectors[0].paths)) {
+            collectors[i].is_done = true;
+            ARRAY_ADD(collectors[0].hearing->arena, &jobs,
+                      (struct extraction_job){collectors[i].rule->extraction, &collectors[i].sink});
+        }
+    return extract_from_files(jobs.items, jobs.count, &collectors[0].paths, err);
+}
+
+static struct row_range gather(const struct collector *collector)
+{
+    struct hearing *hearing = collector->hearing;
+    struct trial *trial = hearing->trial;
+    FOR_EACH (field, &collector->fields)
+        if (!members_find(&trial->fields, field->name))
+            ARRAY_ADD(hearing->arena, &trial->fields, *field);
+    size_t first_row = trial->rows.count;
+    FOR_EACH (row, &collector->rows)
+        ARRAY_ADD(hearing->arena, &trial->rows, *row);
+    return (struct row_range){first_row, trial->rows.count};
+}
+
+bool hearing_extract(struct hearing *hearing, struct error *err)
+{
+    size_t count = hearing->spec->extracts.count, row_count = 0;
+    struct collector *collectors = ARENA_ARRAY(hearing->arena, struct collector, count);
+    hearing->rows_of_rule = ARENA_ARRAY(hearing->arena, struct row_range, count);
+    for (size_t i = 0; i < count; i++) {
+        collectors[i] = (struct collector){{take_field, take_row, take_metric, take_finding, take_provenance},
+                                           hearing,
+                                           &hearing->spec->extracts.items[i],
+                                           .row_count = &row_count};
+        if (!find_text(&collectors[i], err))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!collectors[i].is_done && !scan_together(collectors + i, count - i, err))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        hearing->rows_of_rule[i] = gather(&collectors[i]);
+    return true;
+}

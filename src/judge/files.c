@@ -1,0 +1,235 @@
+/* The files that a trial is meant to write, and the checks that compare them. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "judge/hearing.h"
+#include "model/value_json.h"
+#include "spec/setting.h"
+#include "tensor/check.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { CHUNK = 64 * 1024 };
+
+static bool name_file(struct bindings *bindings, const struct node *node, struct watched_file *file, struct error *err)
+{
+    struct value value;
+    *file = (struct watched_file){.node = node};
+    if (!setting_evaluate(node, &bindings->scope, &value, err))
+        return false;
+    if (value.kind != VALUE_MAP) {
+        file->path = bindings_path(bindings, value.text);
+        return true;
+    }
+    if (!tensor_check_prepare(&value.map, bindings->scope.arena, &file->tensor, err))
+        return node_blame(node, err);
+    for (enum tensor_side side = TENSOR_ACTUAL; side <= TENSOR_EXPECTED; side++)
+        tensor_check_set_path(file->tensor, side, bindings_path(bindings, tensor_check_path(file->tensor, side)));
+    file->path = tensor_check_path(file->tensor, TENSOR_ACTUAL);
+    return true;
+}
+
+static bool name_files(struct bindings *bindings, struct watched_files *files, struct error *err)
+{
+    struct arena *arena = bindings->scope.arena;
+    *files = (struct watched_files){0};
+    FOR_EACH (rule, &bindings->spec->extracts)
+        if (rule->source == SOURCE_FILE &&
+            !name_file(bindings, rule->from, ARRAY_ADD(arena, files, (struct watched_file){0}), err))
+            return false;
+    FOR_EACH (check, &bindings->spec->checks)
+        if ((check->kind == CHECK_FILE || check->kind == CHECK_TENSOR) &&
+            !name_file(bindings, check->node, ARRAY_ADD(arena, files, (struct watched_file){0}), err))
+            return false;
+    return true;
+}
+
+bool judge_watch_files(struct bindings *bindings, struct watched_files *files, struct error *err)
+{
+    if (!name_files(bindings, files, err))
+        return false;
+    FOR_EACH (file, files) {
+        file->before = file_stamp_take(file->path);
+        file_stamp_outwait(file->before);
+    }
+    return true;
+}
+
+bool judge_rehearse(struct bindings *bindings, struct error *err)
+{
+    struct watched_files files;
+    struct value value;
+    if (!name_files(bindings, &files, err))
+        return false;
+    FOR_EACH (check, &bindings->spec->checks) {
+        const struct node *text =
+            check->kind == CHECK_CONTAINS || check->kind == CHECK_LACKS ? check->node : check->equals;
+        if (!setting_evaluate(text, &bindings->scope, &value, err))
+            return false;
+    }
+    return true;
+}
+
+bool hearing_file(struct hearing *hearing, const struct node *node, struct watched_file *file, struct error *err)
+{
+    if (hearing->judgement->files)
+        FOR_EACH (watched, hearing->judgement->files)
+            if (watched->node == node) {
+                *file = *watched;
+                return true;
+            }
+    return name_file(hearing->bindings, node, file, err);
+}
+
+const char *hearing_file_problem(const struct hearing *hearing, const struct watched_file *file)
+{
+    struct file_stamp now = file_stamp_take(file->path);
+    if (!now.exists)
+        return arena_printf(hearing->arena, "the trial did not write %s", file->path);
+    if (!file_is_regular(file->path))
+        return arena_printf(hearing->arena, "%s is not a regular file", file->path);
+    if (file_stamp_equal(now, file->before))
+        return arena_printf(hearing->arena, "the trial did not write %s; the file there is older", file->path);
+    return NULL;
+}
+
+static ssize_t read_fully(int fd, char *bytes)
+{
+    size_t filled = 0;
+    for (ssize_t got = 1; got > 0 && filled < CHUNK; filled += (size_t)got)
+        if ((got = TEMP_FAILURE_RETRY(read(fd, bytes + filled, CHUNK - filled))) < 0)
+            return -1;
+    return (ssize_t)filled;
+}
+
+/* Why the two differ, or NULL. */
+static const char *compare_bytes(struct arena *arena, const char *actual, const char *expected)
+{
+    AUTO_CLOSE int ours = open(actual, O_RDONLY | O_CLOEXEC);
+    if (ours < 0)
+        return arena_printf(arena, "cannot read %s: %s", actual, strerror(errno));
+    AUTO_CLOSE int theirs = open(expected, O_RDONLY | O_CLOEXEC);
+    char *a = arena_alloc(arena, 2, CHUNK), *b = a + CHUNK;
+    for (uint64_t offset = 0; theirs >= 0; offset += CHUNK) {
+        ssize_t a_len = read_fully(ours, a), b_len = read_fully(theirs, b), same = 0;
+        if (a_len < 0 || b_len < 0)
+            break;
+        if (a_len == b_len && memcmp(a, b, (size_t)a_len) == 0) {
+            if (a_len < CHUNK)
+                return NULL;
+            continue;
+        }
+        while (same < a_len && same < b_len && a[same] == b[same])
+            same++;
+        return arena_printf(arena, "%s (%" PRIu64 " bytes) differs from %s (%" PRIu64 " bytes) at byte %" PRIu64,
+                            actual, file_stamp_take(actual).size, expected, file_stamp_take(expected).size,
+                            offset + (uint64_t)same);
+    }
+    return arena_printf(arena, "cannot compare with %s: %s", expected, strerror(errno));
+}
+
+/* A finding is a map of reason, explanation and fields, kept with the trial, since the files may not be. */
+static struct value finding_of(struct arena *arena, const char *reason, const char *explanation, struct members fields)
+{
+    struct members finding = {0};
+    if (reason)
+        members_set(arena, &finding, "reason", value_text(reason));
+    if (reason && explanation)
+        members_set(arena, &finding, "explanation", value_text(arena_str(arena, str_trim(str_of(explanation)))));
+    if (fields.count)
+        members_set(arena, &finding, "fields", value_map(fields));
+    return value_map(finding);
+}
+
+static struct value compare_now(struct hearing *hearing, const struct watched_file *file, const char *expected)
+{
+    const char *problem = hearing_file_problem(hearing, file);
+    if (problem || !file->tensor)
+        return finding_of(hearing->arena, problem ? problem : compare_bytes(hearing->arena, file->path, expected), NULL,
+                          (struct members){0});
+    AUTO_ERROR err = {0};
+    struct tensor_result result;
+    if (!tensor_check_run(file->tensor, hearing->arena, &result, &err))
+        return finding_of(hearing->arena, error_summary(&err, hearing->arena), NULL, (struct members){0});
+    return finding_of(hearing->arena, result.passed ? NULL : result.reason, result.explanation, result.fields);
+}
+
+/* Names a check by all of its settings, wherever the run folder lies. */
+static bool key_of(struct hearing *hearing, const struct check_rule *check, const char **key, struct error *err)
+{
+    struct bindings anywhere = bindings_renew(hearing->bindings, hearing->arena);
+    struct value settings[2];
+    anywhere.run_folder = "/run-folder";
+    anywhere.creates_folders = false;
+    if (!setting_evaluate(check->node, &anywhere.scope, &settings[0], err) ||
+        !setting_evaluate(check->equals, &anywhere.scope, &settings[1], err))
+        return false;
+    AUTO_BUFFER text = {0};
+    json_put_value(&(struct json_writer){.out = &text}, NULL,
+                   value_list((struct values){settings, COUNT_OF(settings)}));
+    *key = arena_printf(hearing->arena, "check:%.16s", sha256_of_bytes(hearing->arena, buffer_str(&text)));
+    return true;
+}
+
+bool hearing_is_in_trial_dir(const struct hearing *hearing, const char *path)
+{
+    const char *below = bindings_below_run(hearing->bindings, path);
+    return below && hearing->trial->dir &&
+           str_starts_with(str_of(below), arena_printf(hearing->arena, "%s/", hearing->trial->dir));
+}
+
+static bool find_out(struct hearing *hearing, const struct check_rule *check, struct value *finding, struct error *err)
+{
+    struct watched_file file;
+    struct value equals;
+    const char *key;
+    if (!hearing_file(hearing, check->node, &file, err) || !key_of(hearing, check, &key, err) ||
+        !setting_evaluate(check->equals, &hearing->bindings->scope, &equals, err))
+        return false;
+    const struct trial_extras *earlier = hearing->judgement->earlier;
+    *finding = earlier ? value_get(value_map(earlier->seen), key) : (struct value){0};
+    if (finding->kind == VALUE_NIL && earlier && !hearing_is_in_trial_dir(hearing, file.path))
+        hearing_fail(hearing, STATUS_NO_DATA,
+                     "%s was not kept with the trial, so a changed check cannot read it; write it in dir.trial",
+                     file.path);
+    else if (finding->kind == VALUE_NIL)
+        *finding =
+            compare_now(hearing, &file, equals.kind == VALUE_TEXT ? bindings_path(hearing->bindings, equals.text) : "");
+    members_set(hearing->arena, &hearing->extras->seen, key, *finding);
+    return true;
+}
+
+/* With several tensor checks, each field is the worst of them. */
+static void add_field(struct hearing *hearing, const struct member *field)
+{
+    struct value present = value_get(value_map(hearing->trial->fields), field->name), value = field->value;
+    bool is_worse = present.kind != value.kind          ? true
+                    : value.kind == VALUE_BOOL          ? !value.boolean
+                    : text_equal(field->name, "cosine") ? value.number < present.number
+                                                        : value.number > present.number;
+    if (is_worse)
+        members_set(hearing->arena, &hearing->trial->fields, field->name, value);
+}
+
+const char **hearing_compare_files(struct hearing *hearing)
+{
+    const char **reasons = ARENA_ARRAY(hearing->arena, const char *, hearing->spec->checks.count);
+    FOR_EACH (check, &hearing->spec->checks) {
+        if (check->kind != CHECK_FILE && check->kind != CHECK_TENSOR)
+            continue;
+        AUTO_ERROR err = {0};
+        struct value finding = {0};
+        bool found = find_out(hearing, check, &finding, &err);
+        reasons[check - hearing->spec->checks.items] =
+            found ? value_get_text(finding, "reason") : error_summary(&err, hearing->arena);
+        if (!hearing->extras->log_tail)
+            hearing->extras->log_tail = value_get_text(finding, "explanation");
+        struct members fields = value_get_map(finding, "fields");
+        FOR_EACH (field, &fields)
+            add_field(hearing, field);
+    }
+    return reasons;
+}

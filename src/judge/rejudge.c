@@ -1,0 +1,115 @@
+#include "judge/rejudge.h"
+
+#include "base/path.h"
+#include "judge/judge.h"
+
+struct retrial {
+    const struct record *stored;
+    const struct spec *spec;
+    const char *run_folder;
+    struct record *judged;
+    struct arena scratch;
+};
+
+static struct bindings bindings_for(struct retrial *retrial, const struct trial *trial)
+{
+    const struct outline *outline = &retrial->stored->outline;
+    const struct variant_outline *variant = &outline->variants.items[trial->variant_index];
+    if (variant->is_control && variant->references.count)
+        variant = &outline->variants.items[variant->references.items[0]];
+    const struct variant_spec *declared = spec_variant(retrial->spec, variant->declared);
+    struct bindings bindings = bindings_new(retrial->spec, &retrial->scratch);
+    if (declared)
+        bindings.launch = trial->kind == TRIAL_EVIDENCE && declared->evidence ? declared->evidence : declared->launch;
+    bindings.in_case = &outline->cases.items[trial->case_index];
+    bindings.variant = variant;
+    bindings.run_folder = retrial->run_folder;
+    bindings.trial_dir = trial->dir;
+    bindings.round = trial->round;
+    bindings.warmup_index = trial->warmup_index;
+    bindings.recalled = &trial_extras(trial)->seen;
+    return bindings;
+}
+
+/* The trial as it was when its process had ended. */
+static void undo_judgement(const struct trial *old, struct arena *arena, struct trial *trial,
+                           struct trial_extras *extras)
+{
+    const struct trial_extras *earlier = trial_extras(old);
+    *trial = *old;
+    trial->tolerated = false;
+    trial->rows = (struct rows){0};
+    trial->fields =
+        members_copy(arena, &(struct members){old->fields.items,
+                                              old->measured < old->fields.count ? old->measured : old->fields.count});
+    *extras = (struct trial_extras){
+        .reason = old->launch_status == STATUS_PASS ? NULL : earlier->reason,
+        .late_error = earlier->late_error,
+        .hook_log = earlier->hook_log,
+        .sensors = earlier->sensors,
+        .kept = members_copy(arena, &earlier->kept),
+    };
+}
+
+static bool judge_again(struct retrial *retrial, const struct trial *old, struct error *err)
+{
+    struct record *judged = retrial->judged;
+    struct bindings bindings = bindings_for(retrial, old);
+    struct trial trial;
+    struct trial_extras extras;
+    struct judgement judgement = {
+        .bindings = &bindings, .trial = &trial, .extras = &extras, .earlier = trial_extras(old)};
+    bool stays = old->kind == TRIAL_SUPERSEDED || (old->kind == TRIAL_EVIDENCE && !retrial->spec->facts.count);
+    undo_judgement(old, &retrial->scratch, &trial, &extras);
+    if (!stays && !judge_trial(&judgement, err))
+        return false;
+
+    struct metrics news = judge_new_metrics(&judgement, &judged->outline);
+    FOR_EACH (metric, &news)
+        record_apply(judged, &(struct event){EVENT_METRIC, .metric = *metric});
+    FOR_EACH (warning, &judgement.warnings)
+        record_apply(judged, &(struct event){EVENT_NOTE, .note = {NOTE_WARNING, *warning}});
+    record_apply(judged, &(struct event){EVENT_TRIAL, .trial = stays ? old : &trial});
+    return true;
+}
+
+static void begin(struct retrial *retrial)
+{
+    const struct record *stored = retrial->stored;
+    struct record *judged = retrial->judged;
+    struct outline outline = stored->outline;
+    spec_describe_values(retrial->spec, &retrial->scratch, &outline);
+    outline.facts = outline.facts.count ? outline.facts : stored->outline.facts;
+    outline.compare = spec_compare_rule(retrial->spec, outline.compare);
+    judged->outline = outline_copy(&judged->arena, &outline);
+    judged->folder = arena_text(&judged->arena, stored->folder);
+    judged->provenance = members_copy(&judged->arena, &stored->provenance);
+    record_begin(judged);
+    FOR_EACH (note, &stored->notes)
+        record_apply(judged, &(struct event){EVENT_NOTE, .note = *note});
+    for (size_t i = 0; i < stored->outline.cases.count; i++)
+        record_apply(judged, &(struct event){EVENT_CASE_STOP, .case_stop = {i, stored->cases[i].stop}});
+}
+
+bool rejudge(const struct record *stored, const char *spec_path, struct record *judged, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct request_record *request = &judged->request;
+    const char *here = path_current(&arena);
+    request->folder = arena_text(&judged->arena, stored->request.folder ? stored->request.folder : here);
+    request->options = members_copy(&judged->arena, &stored->request.options);
+    FOR_EACH (word, &stored->request.argv)
+        ARRAY_ADD(&judged->arena, &request->argv, arena_text(&judged->arena, *word));
+
+    struct retrial retrial = {stored, .run_folder = path_join(&arena, here, stored->folder), .judged = judged};
+    if (!spec_read(spec_path, &judged->arena, request, err) || !spec_load(request, stored, &arena, &retrial.spec, err))
+        return false;
+    begin(&retrial);
+    bool done = true;
+    for (size_t i = 0; done && i < stored->trials.count; i++) {
+        arena_reset(&retrial.scratch);
+        done = judge_again(&retrial, stored->trials.items[i], err);
+    }
+    arena_release(&retrial.scratch);
+    return done;
+}

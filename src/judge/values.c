@@ -1,0 +1,144 @@
+/* From what was extracted to what the metrics want: units, derived values and penalties. */
+#include "base/units.h"
+#include "judge/hearing.h"
+#include "spec/setting.h"
+
+/* "12.3ms" becomes a number in unit. Other text stays as it is, and so enters no statistic. */
+static void convert(struct value *value, const char *unit)
+{
+    struct spelled_number number;
+    struct str text = value && value->kind == VALUE_TEXT ? str_trim(str_of(value->text)) : (struct str){0};
+    size_t len = number_scan(text, &number);
+    struct str own_unit = str_trim(str_skip(text, len));
+    if (!value || !len || !own_unit.len)
+        return;
+    double amount = number.value, tick = number.tick;
+    struct unit from = unit_find(own_unit), to = unit_find(str_of(unit));
+    if (str_is(own_unit, unit) ||
+        (unit_convert(number.value, from, to, &amount) && unit_convert(number.tick, from, to, &tick))) {
+        *value = value_number(amount);
+        value->tick = (float)tick;
+    }
+}
+
+void hearing_convert_units(struct hearing *hearing)
+{
+    struct trial *trial = hearing->trial;
+    if (!hearing->spec->extracts.count)
+        return;
+    hearing->printed =
+        (struct members){arena_copy(hearing->arena, trial->fields.items, trial->fields.count, sizeof(struct member)),
+                         trial->fields.count};
+    FOR_EACH (rule, &hearing->spec->metrics) {
+        if (!rule->metric.unit)
+            continue;
+        convert(members_find(&trial->fields, rule->metric.name), rule->metric.unit);
+        FOR_EACH (row, &trial->rows)
+            convert(members_find(&row->values, rule->metric.name), rule->metric.unit);
+    }
+}
+
+bool hearing_concerns_rows(const struct hearing *hearing, const struct expression *expression, size_t rule)
+{
+    const struct extraction_shape *shape = extraction_shape(hearing->spec->extracts.items[rule].extraction);
+    struct row_range range = hearing->rows_of_rule[rule];
+    FOR_EACH (use, expression_names(expression)) {
+        if (use->is_call || !shape->gives_rows)
+            continue;
+        if (texts_contain(&shape->names, use->name) && spec_name_kind(hearing->spec, use->name) == NAME_EXTRACTED)
+            return true;
+        for (size_t i = range.from; i < range.to; i++)
+            if (members_find(&hearing->trial->rows.items[i].values, use->name))
+                return true;
+    }
+    return false;
+}
+
+static void derive_into(struct hearing *hearing, const struct metric_rule *rule, struct members *values)
+{
+    struct bindings *bindings = hearing->bindings;
+    struct value value;
+    AUTO_ERROR err = {0};
+    bindings->touched = 0;
+    if (expression_evaluate(rule->expr->expression, &bindings->scope, &value, &err)) {
+        if (rule->metric.unit)
+            convert(&value, rule->metric.unit);
+        if (value.kind != VALUE_NIL)
+            members_set(hearing->arena, values, rule->metric.name, value);
+    } else if (!(bindings->touched & TOUCHED_NIL)) { /* what rests on an optional value is optional too */
+        error_add_context(&err, "cannot derive %s", rule->metric.name);
+        hearing_fail_with(hearing, STATUS_NO_DATA, &err);
+    }
+}
+
+void hearing_derive(struct hearing *hearing)
+{
+    FOR_EACH (index, &hearing->spec->derived) {
+        const struct metric_rule *rule = &hearing->spec->metrics.items[*index];
+        bool is_of_rows = false;
+        for (size_t source = 0; source < hearing->spec->extracts.count; source++) {
+            if (!hearing_concerns_rows(hearing, rule->expr->expression, source))
+                continue;
+            is_of_rows = true;
+            for (size_t i = hearing->rows_of_rule[source].from; i < hearing->rows_of_rule[source].to; i++) {
+                hearing->bindings->row = &hearing->trial->rows.items[i];
+                derive_into(hearing, rule, &hearing->trial->rows.items[i].values);
+            }
+        }
+        hearing->bindings->row = NULL;
+        if (!is_of_rows)
+            derive_into(hearing, rule, &hearing->trial->fields);
+    }
+}
+
+void hearing_penalise(struct hearing *hearing)
+{
+    FOR_EACH (rule, &hearing->spec->metrics) {
+        struct value value = {0};
+        AUTO_ERROR err = {0};
+        if (!rule->penalty)
+            continue;
+        if (expression_evaluate(rule->penalty->expression, &hearing->bindings->scope, &value, &err) &&
+            rule->metric.unit)
+            convert(&value, rule->metric.unit);
+        if (value.kind == VALUE_NUMBER)
+            members_set(hearing->arena, &hearing->extras->penalties, rule->metric.name, value_number(value.number));
+        else if (value.kind != VALUE_NIL || error_is_set(&err))
+            ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
+                      arena_printf(hearing->arena, "The penalty of %s gave no number, so a failed trial has none: %s.",
+                                   rule->metric.name,
+                                   error_is_set(&err) ? error_summary(&err, hearing->arena) : "mend its expression"));
+    }
+}
+
+static struct metric adopt(const struct metric_rule *rule, const struct metric *brought)
+{
+    struct metric metric = rule->metric;
+    if (!rule->has_direction)
+        metric.higher_is_better = brought->higher_is_better;
+    if (!metric.unit || (brought->unit && !unit_convert(1, unit_find(str_of(brought->unit)),
+                                                        unit_find(str_of(metric.unit)), &metric.scale)))
+        metric.unit = brought->unit;
+    return metric;
+}
+
+struct metrics judge_new_metrics(const struct judgement *judgement, const struct outline *outline)
+{
+    const struct spec *spec = judgement->bindings->spec;
+    struct metrics news = {0};
+    FOR_EACH (brought, &judgement->brought) {
+        size_t index = metrics_find(&outline->metrics, brought->name);
+        const struct metric *known = index == NO_INDEX ? NULL : &outline->metrics.items[index];
+        struct metric metric = *brought;
+        if (spec->metrics.count && (!known || index >= spec->metrics.count || spec->metrics.items[index].expr))
+            continue;
+        if (spec->metrics.count)
+            metric = adopt(&spec->metrics.items[index], brought);
+        else if (known)
+            metric.judged |= known->judged;
+        if (!known || !text_equal(known->unit, metric.unit) || known->scale != metric.scale ||
+            known->higher_is_better != metric.higher_is_better || known->judged != metric.judged)
+            ARRAY_ADD(judgement->bindings->scope.arena, &news, metric);
+    }
+    return news;
+}

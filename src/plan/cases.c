@@ -1,0 +1,122 @@
+/* The cases of a plan: named, then chosen by --only and --slice. */
+#include "base/number.h"
+#include "base/suggest.h"
+#include "plan/planner.h"
+#include "spec/setting.h"
+
+#include <fnmatch.h>
+
+static bool name_case(struct planner *planner, struct case_outline *one, struct error *err)
+{
+    const struct node *template = node_get(planner->spec->root, "case");
+    struct arena *arena = planner->arena;
+    if (!template) {
+        one->name = one->axes.count == 0   ? planner->spec->name
+                    : one->axes.count == 1 ? value_display(arena, one->axes.items[0].value)
+                                           : members_display(arena, &one->axes);
+        one->name = *one->name ? one->name : members_display(arena, &one->axes);
+        return true;
+    }
+    AUTO_ARENA scratch = {0};
+    struct bindings bindings = bindings_new(planner->spec, &scratch);
+    struct value name;
+    bindings.in_case = one;
+    if (!setting_evaluate(template, &bindings.scope, &name, err))
+        return false;
+    one->name = arena_text(arena, value_display(&scratch, name));
+    return true;
+}
+
+static bool name_cases(struct planner *planner, const struct points *points)
+{
+    struct outline *outline = &planner->plan->outline;
+    const struct node *template = node_get(planner->spec->root, "case");
+    AUTO_ARENA scratch = {0};
+    struct lookup names = {0};
+    FOR_EACH (point, points) {
+        AUTO_ERROR err = {0};
+        struct case_outline one = {.axes = *point};
+        if (name_case(planner, &one, &err) &&
+            lookup_add(&names, &scratch, str_of(one.name), outline->cases.count) != outline->cases.count) {
+            error_set(&err, "two cases are named '%s'", one.name);
+            error_set_hint(&err,
+                           template ? "use every axis in the case's name" : "remove the value that an axis has twice");
+        }
+        if (error_is_set(&err)) {
+            problem_with(planner->problems, template ? template : node_get(planner->spec->root, "matrix"), &err);
+            return false;
+        }
+        ARRAY_ADD(planner->arena, &outline->cases, one);
+    }
+    return true;
+}
+
+static bool fits(const char *glob, const char *name)
+{
+    return text_equal(glob, name) || fnmatch(glob, name, 0) == 0;
+}
+
+static void keep_by_name(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct texts globs = setting_texts(planner->arena, request_option(planner->spec->request, "only")), names = {0};
+    if (!globs.count)
+        return;
+    FOR_EACH (one, &outline->cases)
+        ARRAY_ADD(planner->arena, &names, one->name);
+    bool *wanted = ARENA_ARRAY(planner->arena, bool, names.count);
+    FOR_EACH (glob, &globs) {
+        bool any = false;
+        for (size_t i = 0; i < names.count; i++)
+            if (fits(*glob, names.items[i]))
+                any = wanted[i] = true;
+        if (!any)
+            suggest_hint(
+                problem_at(planner->problems, (struct position){0}, "--only %s: no case has such a name", *glob), *glob,
+                &names, "the cases are");
+    }
+    outline->cases.count = 0;
+    for (size_t i = 0; i < names.count; i++)
+        if (wanted[i])
+            outline->cases.items[outline->cases.count++] = outline->cases.items[i];
+}
+
+static void keep_by_position(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct value slice = request_option(planner->spec->request, "slice");
+    if (slice.kind != VALUE_TEXT || !outline->cases.count)
+        return;
+    struct str rest = str_of(slice.text), first;
+    uint64_t from = 0, to = outline->cases.count;
+    str_next_piece(&rest, ':', &first);
+    if (!rest.data || (first.len && !number_parse_count(first, &from)) ||
+        (rest.len && !number_parse_count(rest, &to))) {
+        error_set_hint(
+            problem_at(planner->problems, (struct position){0}, "--slice %s: write it as FROM:TO", slice.text),
+            "positions count from 0, and TO is left out: 0:10 is the first ten cases");
+        return;
+    }
+    to = to < outline->cases.count ? to : outline->cases.count;
+    if (from >= to) {
+        error_set_hint(problem_at(planner->problems, (struct position){0},
+                                  "--slice %s: that leaves none of the %zu cases", slice.text, outline->cases.count),
+                       "positions count from 0, and TO is left out");
+        return;
+    }
+    outline->cases.items += from;
+    outline->cases.count = to - from;
+}
+
+void planner_add_cases(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct points points;
+    FOR_EACH (axis, &node_as_map(node_get(planner->spec->root, "matrix"))->entries)
+        ARRAY_ADD(planner->arena, &outline->axes, axis->name);
+    if (!planner_expand_matrix(planner, NULL, &points) || !name_cases(planner, &points))
+        return;
+    keep_by_name(planner);
+    keep_by_position(planner);
+    outline->cases_in_plan = outline->cases.count;
+}

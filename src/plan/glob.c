@@ -1,0 +1,75 @@
+#include "plan/glob.h"
+
+#include "base/file.h"
+#include "base/lookup.h"
+#include "base/path.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+struct walk {
+    struct arena *arena;
+    struct texts parts;
+    struct glob_result *result;
+    struct lookup found;
+};
+
+static bool is_real_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void add_file(struct walk *walk, const char *name, const char *path)
+{
+    struct texts *names = &walk->result->names;
+    if (file_exists(path) && !file_is_folder(path) &&
+        lookup_add(&walk->found, walk->arena, str_of(name), names->count) == names->count)
+        ARRAY_ADD(walk->arena, names, arena_text(walk->arena, name));
+}
+
+/* below has matched the parts before this one. */
+static bool descend(struct walk *walk, const char *below, size_t part, struct error *err)
+{
+    AUTO_ARENA scratch = {0};
+    const char *here = path_join(&scratch, walk->result->root, below);
+    if (part == walk->parts.count) {
+        add_file(walk, below, here);
+        return true;
+    }
+    const char *pattern = walk->parts.items[part];
+    if (!file_is_folder(here))
+        return true;
+    if (!strpbrk(pattern, "*?[\\"))
+        return descend(walk, path_join(&scratch, below, pattern), part + 1, err);
+
+    struct texts names;
+    bool any_depth = text_equal(pattern, "**");
+    if (!folder_list(here, &scratch, &names, err) || (any_depth && !descend(walk, below, part + 1, err)))
+        return false;
+    FOR_EACH (name, &names) {
+        if (fnmatch(pattern, *name, FNM_PERIOD) != 0)
+            continue;
+        /* ** does not follow links, which could go round in a circle. */
+        bool goes_deeper = any_depth && is_real_folder(path_join(&scratch, here, *name));
+        if (any_depth && !goes_deeper && part + 1 < walk->parts.count)
+            continue;
+        if (!descend(walk, path_join(&scratch, below, *name), goes_deeper ? part : part + 1, err))
+            return false;
+    }
+    return true;
+}
+
+bool glob_files(const char *folder, const char *pattern, struct arena *arena, struct glob_result *result,
+                struct error *err)
+{
+    size_t fixed = strcspn(pattern, "*?[\\");
+    while (fixed > 0 && pattern[fixed - 1] != '/')
+        fixed--;
+    *result = (struct glob_result){.root = path_join(arena, folder, arena_str(arena, (struct str){pattern, fixed}))};
+    struct walk walk = {.arena = arena, .parts = texts_split(arena, pattern + fixed, '/'), .result = result};
+    if (!descend(&walk, "", 0, err))
+        return false;
+    texts_sort(&result->names);
+    return true;
+}

@@ -1,0 +1,248 @@
+#include "plan/listing.h"
+
+#include "base/shell_words.h"
+#include "base/utf8.h"
+#include "plan/recipe.h"
+#include "spec/setting.h"
+
+#include <inttypes.h>
+
+struct listing {
+    FILE *out;
+    const struct plan *plan;
+    const char *run_folder;
+    struct arena scratch;
+    size_t *order;
+    bool *skipped; /* by case, then variant */
+};
+
+/* Where in the run a line belongs. */
+struct moment {
+    const char *label;
+    struct bindings bindings;
+};
+
+static void write_line(struct listing *listing, const char *what, const struct moment *moment, const char *text)
+{
+    AUTO_BUFFER line = {0};
+    buffer_printf(&line, "%-10s ", what);
+    utf8_add_printable(&line, str_of(moment->label));
+    buffer_add(&line, ": ");
+    utf8_add_printable(&line, str_of(text));
+    fprintf(listing->out, "%s\n", buffer_text(&line));
+}
+
+static struct moment moment_at(struct listing *listing, size_t case_index, size_t variant_index)
+{
+    arena_reset(&listing->scratch);
+    struct moment moment = {plan_label(listing->plan, case_index, variant_index, &listing->scratch),
+                            plan_bindings(listing->plan, case_index, variant_index, &listing->scratch)};
+    moment.bindings.run_folder = listing->run_folder;
+    return moment;
+}
+
+static const char *describe_step(struct bindings *bindings, const struct node *node)
+{
+    struct arena *arena = bindings->scope.arena;
+    const struct node *condition = node_get(node, "if");
+    struct step step;
+    bool wanted = true;
+    AUTO_ERROR err = {0};
+    bindings->touched = 0;
+    bool asked = !condition || setting_test(condition, &bindings->scope, &wanted, &err);
+    bool is_open = condition && (!asked || (bindings->touched & TOUCHED_OUTSIDE));
+    if (!wanted && !is_open)
+        return NULL;
+    struct node *plain = condition ? node_copy_map(arena, node) : NULL;
+    if (plain)
+        node_remove(plain, "if");
+    const char *text =
+        !recipe_for_step(bindings, plain ? plain : node, &step, &err) ? "(known only once the trial has run)"
+        : step.patch.file
+            ? arena_printf(arena, "patch %s at %" PRIu64 " with %s", step.patch.file, step.patch.at, step.patch.with)
+            : recipe_display(bindings, &step.recipe);
+    return is_open ? arena_printf(arena, "%s  # if %s", text, condition->text) : text;
+}
+
+static void list_hook(struct listing *listing, struct moment *moment, const char *hook)
+{
+    struct steps steps = recipe_steps(&moment->bindings, hook);
+    FOR_EACH (node, &steps) {
+        const char *text = describe_step(&moment->bindings, *node);
+        if (text)
+            write_line(listing, hook, moment, text);
+    }
+}
+
+static void list_hook_of(struct listing *listing, size_t case_index, size_t variant_index, const char *hook)
+{
+    struct moment moment = moment_at(listing, case_index, variant_index);
+    list_hook(listing, &moment, hook);
+}
+
+static void list_conditions(struct listing *listing, struct moment *moment, const struct conditions *conditions)
+{
+    struct arena *arena = &listing->scratch;
+    struct recipe recipe;
+    AUTO_ERROR err = {0};
+    FOR_EACH (service, &conditions->services)
+        if (recipe_for_command(&moment->bindings, service->value, &recipe, &err))
+            write_line(listing, "service", moment, recipe_display(&moment->bindings, &recipe));
+    list_hook(listing, moment, "before");
+    if (conditions->wait.kind == VALUE_MAP)
+        write_line(listing, "wait", moment, value_display(arena, conditions->wait));
+    if (conditions->cold.count)
+        write_line(listing, "cold", moment, shell_join(arena, &conditions->cold));
+    FOR_EACH (noise, &conditions->noise)
+        write_line(listing, "noise", moment,
+                   recipe_for_command(&moment->bindings, *noise, &recipe, &err)
+                       ? recipe_display(&moment->bindings, &recipe)
+                       : value_display(arena, *noise));
+}
+
+static const char *describe_trial(struct bindings *bindings)
+{
+    struct trial_recipe trial;
+    AUTO_ERROR err = {0};
+    AUTO_BUFFER text = {0};
+    if (!recipe_for_trial(bindings, &trial, &err))
+        return "(known only when the trial is due)";
+    buffer_add(&text, recipe_display(bindings, &trial.recipe));
+    if (trial.recipe.launch.stdin_path) {
+        buffer_add(&text, " < ");
+        shell_add_quoted(&text, trial.recipe.launch.stdin_path);
+    }
+    if (trial.stdout_file) {
+        buffer_add(&text, " > ");
+        shell_add_quoted(&text, trial.stdout_file);
+    }
+    if (trial.recipe.command.cpus)
+        buffer_printf(&text, "  # on CPUs %s", trial.recipe.command.cpus);
+    return buffer_keep(&text, bindings->scope.arena);
+}
+
+static void list_trial(struct listing *listing, struct trial trial)
+{
+    struct moment moment = moment_at(listing, trial.case_index, trial.variant_index);
+    struct conditions conditions = {0};
+    AUTO_ERROR err = {0};
+    moment.bindings.round = trial.round;
+    moment.bindings.warmup_index = trial.warmup_index;
+    moment.bindings.trial_dir = plan_trial_dir(listing->plan, &trial, &listing->scratch);
+    if (trial.kind == TRIAL_EVIDENCE)
+        moment.bindings.launch = listing->plan->variants[trial.variant_index].spec->evidence;
+    if (!recipe_for_conditions(&moment.bindings, &conditions, &err))
+        conditions = (struct conditions){0};
+    list_conditions(listing, &moment, &conditions);
+    const char *what = trial.kind == TRIAL_EVIDENCE ? "evidence"
+                       : trial.kind == TRIAL_WARMUP ? arena_printf(&listing->scratch, "warmup %u", trial.warmup_index)
+                                                    : arena_printf(&listing->scratch, "round %u", trial.round);
+    write_line(listing, what, &moment, describe_trial(&moment.bindings));
+    list_hook(listing, &moment, "after");
+}
+
+static bool *skipped_at(struct listing *listing, size_t case_index, size_t variant_index)
+{
+    return &listing->skipped[case_index * listing->plan->outline.variants.count + variant_index];
+}
+
+static bool has_own_hooks(struct listing *listing, size_t case_index, size_t variant_index)
+{
+    return !*skipped_at(listing, case_index, variant_index) && plan_sets_up(listing->plan, variant_index);
+}
+
+static void list_warmups(struct listing *listing, size_t case_index, size_t variant_index)
+{
+    struct moment moment = moment_at(listing, case_index, variant_index);
+    unsigned count = 0;
+    AUTO_ERROR err = {0};
+    if (*skipped_at(listing, case_index, variant_index) || !recipe_for_warmups(&moment.bindings, &count, &err))
+        return;
+    for (unsigned i = 1; i <= count; i++)
+        list_trial(listing, (struct trial){case_index, variant_index, .kind = TRIAL_WARMUP, .warmup_index = i});
+}
+
+static void list_skips(struct listing *listing, size_t case_index)
+{
+    const struct node *skip_if = node_get(listing->plan->spec->root, "skip_if");
+    bool any_runs = false;
+    for (size_t i = 0; i < listing->plan->outline.variants.count; i++) {
+        struct moment moment = moment_at(listing, case_index, i);
+        AUTO_ERROR err = {0};
+        if (setting_test(skip_if, &moment.bindings.scope, skipped_at(listing, case_index, i), &err) &&
+            *skipped_at(listing, case_index, i))
+            write_line(listing, "skipped", &moment, skip_if->text);
+        any_runs |= !*skipped_at(listing, case_index, i);
+    }
+    if (any_runs)
+        list_hook_of(listing, case_index, NO_INDEX, "setup");
+}
+
+static void list_opening(struct listing *listing, size_t case_index, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        if (has_own_hooks(listing, case_index, i))
+            list_hook_of(listing, case_index, i, "setup");
+    for (size_t i = from; i < to; i++)
+        list_warmups(listing, case_index, i);
+}
+
+static void list_round(struct listing *listing, size_t case_index, unsigned round, size_t from, size_t to)
+{
+    plan_order_round(listing->plan, case_index, round, listing->order);
+    for (size_t i = from; i < to; i++)
+        if (!*skipped_at(listing, case_index, listing->order[i]))
+            list_trial(listing, (struct trial){case_index, listing->order[i], .round = round});
+}
+
+static void list_closing(struct listing *listing, size_t case_index, size_t from, size_t to)
+{
+    size_t variants = listing->plan->outline.variants.count;
+    for (size_t i = from; i < to && listing->plan->outline.has_evidence; i++)
+        if (!*skipped_at(listing, case_index, i))
+            list_trial(listing, (struct trial){case_index, i, .kind = TRIAL_EVIDENCE});
+    for (size_t i = from; i < to; i++)
+        if (has_own_hooks(listing, case_index, i))
+            list_hook_of(listing, case_index, i, "teardown");
+    if (to == variants && memchr(skipped_at(listing, case_index, 0), false, variants))
+        list_hook_of(listing, case_index, NO_INDEX, "teardown");
+}
+
+/* Lists the cases first..last together: all of them under `spread`, otherwise one. */
+static void list_cases(struct listing *listing, size_t first, size_t last)
+{
+    const struct outline *outline = &listing->plan->outline;
+    size_t variants = outline->variants.count, block = outline->order == ORDER_BLOCKS ? 1 : variants;
+    unsigned rounds = outline->rounds.sequential ? 1 : outline->rounds.max;
+    for (size_t from = 0; from < variants; from += block) {
+        for (size_t i = first; i <= last; i++) {
+            if (from == 0)
+                list_skips(listing, i);
+            list_opening(listing, i, from, from + block);
+        }
+        for (unsigned round = 1; round <= rounds && !ferror(listing->out); round++)
+            for (size_t i = first; i <= last; i++)
+                list_round(listing, i, round, from, from + block);
+        if (outline->rounds.sequential)
+            fputs("...        more rounds, until the answer is known\n", listing->out);
+        for (size_t i = first; i <= last; i++)
+            list_closing(listing, i, from, from + block);
+    }
+}
+
+void plan_list(FILE *out, const struct plan *plan, const char *run_folder)
+{
+    AUTO_ARENA arena = {0};
+    const struct outline *outline = &plan->outline;
+    size_t cases = outline->cases.count, variants = outline->variants.count;
+    struct listing listing = {out, plan, run_folder, .order = ARENA_ARRAY(&arena, size_t, variants),
+                              .skipped = arena_alloc(&arena, cases, variants)};
+    for (size_t i = 0; i < variants; i++)
+        if (plan->variants[i].original == i)
+            list_hook_of(&listing, NO_INDEX, i, "build");
+    list_hook_of(&listing, NO_INDEX, NO_INDEX, "setup");
+    for (size_t i = 0; i < cases && !ferror(out); i += plan->spread ? cases : 1)
+        list_cases(&listing, i, plan->spread ? cases - 1 : i);
+    list_hook_of(&listing, NO_INDEX, NO_INDEX, "teardown");
+    arena_release(&listing.scratch);
+}

@@ -1,0 +1,175 @@
+#include "base/path.h"
+#include "base/random.h"
+#include "base/suggest.h"
+#include "plan/planner.h"
+
+enum { PAGE = 4096, ROUNDS_PER_FOLDER = 1000 };
+
+static bool same_sweep(const struct members *a, const struct members *b)
+{
+    for (size_t i = 0; i + 1 < a->count && i < b->count; i++)
+        if (!value_equal(a->items[i].value, b->items[i].value))
+            return false;
+    return true;
+}
+
+static bool link_to_spec(struct plan *plan, struct arena *arena, struct error *err)
+{
+    const struct outline *outline = &plan->outline;
+    plan->sweep_of_case = ARENA_ARRAY(arena, size_t, outline->cases.count);
+    for (size_t i = 1; i < outline->cases.count; i++)
+        plan->sweep_of_case[i] = same_sweep(&outline->cases.items[i - 1].axes, &outline->cases.items[i].axes)
+                                     ? plan->sweep_of_case[i - 1]
+                                     : i;
+
+    plan->variants = ARENA_ARRAY(arena, struct planned_variant, outline->variants.count);
+    for (size_t i = 0; i < outline->variants.count; i++) {
+        const struct variant_outline *variant = &outline->variants.items[i];
+        plan->variants[i].spec = spec_variant(plan->spec, variant->declared);
+        plan->variants[i].original =
+            variant->is_control && variant->references.count ? variant->references.items[0] : i;
+        if (!plan->variants[i].spec)
+            return FAIL(err, "the run's spec has no variant '%s'", variant->name);
+    }
+    return true;
+}
+
+static bool axes_have(const struct members *axes, const char *name, struct arena *arena, struct texts *known)
+{
+    FOR_EACH (axis, axes) {
+        if (text_equal(axis->name, name))
+            return true;
+        struct members members = axis->value.kind == VALUE_MAP ? axis->value.map : (struct members){0};
+        FOR_EACH (member, &members) {
+            if (text_equal(member->name, name) ||
+                text_equal(arena_printf(arena, "%s.%s", axis->name, member->name), name))
+                return true;
+            texts_add_once(arena, known, member->name);
+        }
+    }
+    return false;
+}
+
+static void check_shown(struct planner *planner, const char *name)
+{
+    const struct spec *spec = planner->spec;
+    bool found = spec->has_format || system_field_find(name) || text_equal(name, "exit_code") ||
+                 spec_name_kind(spec, name) >= NAME_STEP_FIELD;
+    struct texts known = {0};
+    FOR_EACH (one, &planner->plan->outline.cases)
+        found = found || axes_have(&one->axes, name, planner->arena, &known);
+    FOR_EACH (variant, &planner->plan->outline.variants)
+        found = found || axes_have(&variant->axes, name, planner->arena, &known);
+    FOR_EACH (rule, &spec->extracts)
+        FOR_EACH (extracted, &extraction_shape(rule->extraction)->names)
+            texts_add_once(planner->arena, &known, *extracted);
+    if (!found)
+        suggest_hint(problem_at(planner->problems, node_get(spec->root, "show")->at,
+                                "show names '%s', which is no field and no member of an axis", name),
+                     name, &known, "there are");
+}
+
+static struct planner start_plan(const struct spec *spec, struct arena *arena, struct plan *plan, struct error *err)
+{
+    struct planner planner = {.spec = spec, .arena = arena, .problems = err, .plan = plan};
+    *plan = (struct plan){.spec = spec};
+    struct value spread = planner_setting(&planner, "spread");
+    plan->spread = spread.kind == VALUE_BOOL && spread.boolean;
+    return planner;
+}
+
+bool plan_build(const struct spec *spec, struct supervisor *supervisor, struct arena *arena, struct plan *plan,
+                struct error *err)
+{
+    struct planner planner = start_plan(spec, arena, plan, err);
+    planner.supervisor = supervisor;
+    plan->outline.name = spec->name;
+    plan->outline.has_evidence = node_get(spec->root, "evidence") != NULL;
+    spec_describe_values(spec, arena, &plan->outline);
+    planner_add_variants(&planner);
+    planner_add_cases(&planner);
+    planner_read_settings(&planner);
+    FOR_EACH (name, &spec->show)
+        if (plan->outline.cases.count)
+            check_shown(&planner, *name);
+    return problems_conclude(err) && link_to_spec(plan, arena, err);
+}
+
+bool plan_restore(const struct spec *spec, const struct outline *outline, struct arena *arena, struct plan *plan,
+                  struct error *err)
+{
+    start_plan(spec, arena, plan, err);
+    plan->outline = *outline;
+    return problems_conclude(err) && link_to_spec(plan, arena, err);
+}
+
+struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena)
+{
+    struct bindings bindings = bindings_new(plan->spec, arena);
+    if (case_index != NO_INDEX)
+        bindings.in_case = &plan->outline.cases.items[case_index];
+    if (variant_index != NO_INDEX) {
+        bindings.launch = plan->variants[variant_index].spec->launch;
+        bindings.variant = &plan->outline.variants.items[plan->variants[variant_index].original];
+    }
+    return bindings;
+}
+
+bool plan_sets_up(const struct plan *plan, size_t variant_index)
+{
+    return plan->variants[variant_index].original == variant_index || plan->outline.order == ORDER_BLOCKS;
+}
+
+/* It depends on the case's name, not its position, so a shard or --only gives the case the same order. */
+static struct random random_for(const struct plan *plan, size_t case_index, unsigned round)
+{
+    return random_stream(plan->outline.seed ^ hash_bytes(str_of(plan->outline.cases.items[case_index].name)), round);
+}
+
+void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, size_t *order)
+{
+    size_t count = plan->outline.variants.count;
+    bool reversed = plan->outline.order == ORDER_MIRROR && round % 2 == 0;
+    for (size_t i = 0; i < count; i++)
+        order[i] = reversed ? count - 1 - i : i;
+    struct random random = random_for(plan, case_index, round);
+    random_next(&random); /* the first draw is the padding's */
+    if (plan->outline.order == ORDER_SHUFFLE)
+        random_shuffle(&random, order, count);
+}
+
+size_t plan_env_padding(const struct plan *plan, size_t case_index, unsigned round)
+{
+    struct random random = random_for(plan, case_index, round);
+    return 1 + random_below(&random, PAGE);
+}
+
+const char *plan_label(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena)
+{
+    const struct outline *outline = &plan->outline;
+    const char *in_case = case_index == NO_INDEX ? NULL : outline->cases.items[case_index].name;
+    const char *variant = variant_index == NO_INDEX ? NULL : outline->variants.items[variant_index].name;
+    if (in_case && variant && outline->variants.count > 1)
+        return outline->axes.count ? arena_printf(arena, "%s/%s", in_case, variant) : variant;
+    return in_case ? in_case : variant && outline->variants.count > 1 ? variant : outline->name;
+}
+
+const char *plan_trial_dir(const struct plan *plan, const struct trial *trial, struct arena *arena)
+{
+    AUTO_BUFFER dir = {0};
+    buffer_add(&dir, "trials/");
+    buffer_add(&dir, path_safe_name(arena, plan->outline.cases.items[trial->case_index].name));
+    buffer_add_char(&dir, '/');
+    buffer_add(&dir, path_safe_name(arena, plan->outline.variants.items[trial->variant_index].name));
+    if (trial->kind == TRIAL_WARMUP)
+        buffer_printf(&dir, "/warmup-%u", trial->warmup_index);
+    else if (trial->kind == TRIAL_EVIDENCE)
+        buffer_add(&dir, "/evidence");
+    else if (trial->round < ROUNDS_PER_FOLDER)
+        buffer_printf(&dir, "/%u", trial->round);
+    else
+        buffer_printf(&dir, "/%uk/%u", trial->round / ROUNDS_PER_FOLDER, trial->round);
+    if (trial->writer > 1)
+        buffer_printf(&dir, ".%u", trial->writer);
+    return buffer_keep(&dir, arena);
+}

@@ -1,0 +1,43 @@
+/* A spec -> its cases and variants, and the order of their trials. */
+#pragma once
+
+#include "proc/supervisor.h"
+#include "spec/bindings.h"
+
+struct planned_variant {
+    const struct variant_spec *spec;
+    size_t original; /* the variant that a control is the twin of; otherwise itself */
+};
+
+struct plan {
+    const struct spec *spec;
+    struct outline outline;
+    struct planned_variant *variants; /* one for each of the outline's */
+    size_t *sweep_of_case;            /* the first case that differs from this one in the last axis alone */
+    bool spread;
+};
+
+/* Errors are usage errors, and come all at once. The supervisor runs the commands of axes. */
+MUST_CHECK bool plan_build(const struct spec *spec, struct supervisor *supervisor, struct arena *arena,
+                           struct plan *plan, struct error *err);
+/* The plan of a run that has begun: its cases and variants stay those of the outline, whatever the disk holds now. */
+MUST_CHECK bool plan_restore(const struct spec *spec, const struct outline *outline, struct arena *arena,
+                             struct plan *plan, struct error *err);
+
+/* Fills in every command without running any, so that what would fail in the last case is refused before the first.
+ * here says that the trials will run on this machine, whose CPUs can then be checked. */
+MUST_CHECK bool plan_check(const struct plan *plan, bool here, struct error *err);
+
+/* Either index may be NO_INDEX. */
+struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena);
+
+/* Whether a variant has set-ups and teardowns of its own. A control shares its twin's, except in blocks. */
+bool plan_sets_up(const struct plan *plan, size_t variant_index);
+/* Fills order with the variants' indices. */
+void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, size_t *order);
+/* Bytes to add to the environment: the same for all variants in a round, so that one stack alignment cannot decide. */
+size_t plan_env_padding(const struct plan *plan, size_t case_index, unsigned round);
+/* "CASE/VARIANT", leaving out the one that goes without saying. */
+const char *plan_label(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena);
+/* Where a trial keeps its files, below the run folder. */
+const char *plan_trial_dir(const struct plan *plan, const struct trial *trial, struct arena *arena);

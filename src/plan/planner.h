@@ -1,0 +1,36 @@
+/* The steps of plan_build. Each adds to problems and goes on where it can. */
+#pragma once
+
+#include "plan/plan.h"
+
+struct planner {
+    const struct spec *spec;
+    struct supervisor *supervisor;
+    struct arena *arena;
+    struct error *problems;
+    struct plan *plan;
+};
+
+struct points {
+    struct members *items; /* axis -> value */
+    size_t count;
+};
+
+/* The values of one axis, after --set. variant is NULL for the top-level matrix. */
+MUST_CHECK bool planner_read_axis(struct planner *planner, const struct entry *axis, const struct variant_spec *variant,
+                                  struct values *values, struct error *err);
+/* The values that a source, already evaluated, finds. */
+MUST_CHECK bool planner_read_source(struct planner *planner, struct value source, struct values *values,
+                                    struct error *err);
+/* The cross product of a matrix, less what exclude drops. False after a problem. */
+MUST_CHECK bool planner_expand_matrix(struct planner *planner, const struct variant_spec *variant,
+                                      struct points *points);
+
+void planner_add_cases(struct planner *planner);
+void planner_add_variants(struct planner *planner);
+/* Rounds, order, jobs, seed, compare and the gate. */
+void planner_read_settings(struct planner *planner);
+void planner_add_control(struct planner *planner);
+
+/* With the top-level params. Nil, and a problem, if that fails. */
+struct value planner_setting(struct planner *planner, const char *name);

@@ -1,0 +1,66 @@
+/* Launch keys with their placeholders filled in: what will be launched, and under what conditions.
+ * All of it lives in the bindings' arena. */
+#pragma once
+
+#include "proc/launch.h"
+#include "spec/bindings.h"
+
+struct recipe {
+    struct command_line command;
+    struct launch launch;  /* without its outputs; program is NULL if it was not found */
+    struct texts programs; /* the files that it runs: that of its prefix, and its own */
+};
+
+enum stdout_use { STDOUT_KEPT, STDOUT_FILE, STDOUT_DISCARD, STDOUT_PIPE, STDOUT_INHERIT };
+
+struct trial_recipe {
+    struct recipe recipe;
+    enum stdout_use stdout_use;
+    const char *stdout_file;
+    struct value exit_codes;
+};
+
+MUST_CHECK bool recipe_for_trial(struct bindings *bindings, struct trial_recipe *trial, struct error *err);
+bool recipe_accepts_exit_code(const struct trial_recipe *trial, int exit_code);
+
+/* As setting_evaluate gives them. */
+struct conditions {
+    struct values noise;
+    struct members services;
+    struct value wait;
+    struct texts cold;
+};
+
+MUST_CHECK bool recipe_for_conditions(struct bindings *bindings, struct conditions *conditions, struct error *err);
+MUST_CHECK bool recipe_for_warmups(struct bindings *bindings, unsigned *count, struct error *err);
+
+/* For noise, services and the like. settings is a list of words, or a map with run or shell, and env, cwd, cpus and
+ * timeout. It takes nothing from the variant. */
+MUST_CHECK bool recipe_for_command(struct bindings *bindings, struct value settings, struct recipe *recipe,
+                                   struct error *err);
+
+struct step {
+    bool is_skipped; /* by its `if`; nothing else is filled in */
+    const char *name;
+    struct recipe recipe;
+    struct {
+        const char *file, *with; /* file is NULL unless the step is a patch */
+        uint64_t at, size;
+        bool has_size;
+    } patch;
+};
+
+MUST_CHECK bool recipe_for_step(struct bindings *bindings, const struct node *node, struct step *step,
+                                struct error *err);
+
+struct steps {
+    const struct node **items;
+    size_t count;
+};
+
+/* The steps of a hook that belong to the bindings' moment: without a case those `per: run`, without a variant those
+ * `per: case`, and otherwise the variant's own. */
+struct steps recipe_steps(const struct bindings *bindings, const char *hook);
+
+/* As a shell would spell it, with its environment and folder. */
+const char *recipe_display(const struct bindings *bindings, const struct recipe *recipe);

@@ -1,0 +1,196 @@
+/* The variants of a plan: one for each point of their own matrices, chosen by --variants, and their references. */
+#include "base/suggest.h"
+#include "plan/planner.h"
+#include "spec/setting.h"
+
+enum { MOST_VARIANTS = 100000 };
+
+static struct bindings bindings_for(const struct planner *planner, const struct variant_outline *variant)
+{
+    struct bindings bindings = bindings_new(planner->spec, planner->arena);
+    bindings.launch = spec_variant(planner->spec, variant->declared)->launch;
+    bindings.variant = variant;
+    return bindings;
+}
+
+static bool name_variant(struct planner *planner, const struct variant_spec *declared, struct variant_outline *variant,
+                         struct error *err)
+{
+    struct bindings bindings = bindings_for(planner, variant);
+    struct value name;
+    if (!setting_get(declared->own, "name", &bindings.scope, &name, err))
+        return false;
+    if (name.kind == VALUE_TEXT && *name.text)
+        variant->name = name.text;
+    else if (variant->axes.count)
+        variant->name =
+            arena_printf(planner->arena, "%s,%s", declared->name, members_display(planner->arena, &variant->axes));
+    else
+        variant->name = declared->name;
+    return true;
+}
+
+static void expand(struct planner *planner, const struct variant_spec *declared, struct lookup *names)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct points points;
+    if (!planner_expand_matrix(planner, declared, &points))
+        return;
+    FOR_EACH (point, &points) {
+        AUTO_ERROR err = {0};
+        struct variant_outline variant = {.declared = declared->name, .axes = *point};
+        size_t index = outline->variants.count;
+        if (name_variant(planner, declared, &variant, &err) &&
+            lookup_add(names, planner->arena, str_of(variant.name), index) != index)
+            error_set(&err, "two variants are named '%s'", variant.name);
+        if (index >= MOST_VARIANTS)
+            error_set(&err, "there are more variants than the limit of %d", MOST_VARIANTS);
+        if (error_is_set(&err)) {
+            problem_with(planner->problems, declared->own, &err);
+            return;
+        }
+        ARRAY_ADD(planner->arena, &outline->variants, variant);
+    }
+}
+
+/* A generated name holds commas too: in "zstd,level=3,gzip", level=3 belongs to zstd. */
+static struct texts split_names(struct arena *arena, const char *list)
+{
+    struct texts names = {0}, pieces = texts_split(arena, list, ',');
+    FOR_EACH (piece, &pieces) {
+        if (names.count && strchr(*piece, '='))
+            names.items[names.count - 1] = arena_printf(arena, "%s,%s", names.items[names.count - 1], *piece);
+        else
+            ARRAY_ADD(arena, &names, *piece);
+    }
+    return names;
+}
+
+static struct texts all_names(struct arena *arena, const struct outline *outline)
+{
+    struct texts names = {0};
+    FOR_EACH (variant, &outline->variants)
+        ARRAY_ADD(arena, &names, variant->name);
+    return names;
+}
+
+static void keep_chosen(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct value chosen = request_option(planner->spec->request, "variants");
+    if (chosen.kind != VALUE_TEXT)
+        return;
+    struct texts wanted = split_names(planner->arena, chosen.text), names = all_names(planner->arena, outline);
+    if (!wanted.count)
+        problem_at(planner->problems, (struct position){0}, "--variants needs at least one name");
+    FOR_EACH (name, &wanted)
+        if (!texts_contain(&names, *name) && !spec_variant(planner->spec, *name))
+            suggest_hint(
+                problem_at(planner->problems, (struct position){0}, "--variants: there is no variant '%s'", *name),
+                *name, &names, "the variants are");
+    size_t kept = 0;
+    FOR_EACH (variant, &outline->variants)
+        if (texts_contain(&wanted, variant->name) || texts_contain(&wanted, variant->declared))
+            outline->variants.items[kept++] = *variant;
+    outline->variants.count = kept;
+}
+
+struct finder {
+    const struct outline *outline;
+    struct lookup all;    /* every name, before --variants */
+    struct lookup kept;   /* name -> index */
+    struct lookup firsts; /* declared name -> its first point */
+};
+
+/* A variant with a matrix stands for its point with the same values as self, or else its first. */
+static size_t find_reference(const struct finder *finder, size_t self, const char *name, struct arena *arena)
+{
+    size_t exact = lookup_find(&finder->kept, str_of(name)), first = lookup_find(&finder->firsts, str_of(name));
+    if (exact != NO_INDEX || first == NO_INDEX)
+        return exact;
+    const struct variant_outline *variant = &finder->outline->variants.items[self];
+    struct members point = members_copy(arena, &finder->outline->variants.items[first].axes);
+    FOR_EACH (axis, &point)
+        if (members_find(&variant->axes, axis->name))
+            axis->value = *members_find(&variant->axes, axis->name);
+    size_t alike =
+        lookup_find(&finder->kept, str_of(arena_printf(arena, "%s,%s", name, members_display(arena, &point))));
+    return alike == NO_INDEX || alike == self ? first : alike;
+}
+
+static void add_reference(struct planner *planner, size_t self, size_t reference)
+{
+    struct indices *references = &planner->plan->outline.variants.items[self].references;
+    FOR_EACH (present, references)
+        if (*present == reference)
+            return;
+    if (reference != self)
+        ARRAY_ADD(planner->arena, references, reference);
+}
+
+static void find_references(struct planner *planner, const struct finder *finder, size_t self)
+{
+    const struct variant_outline *variant = &finder->outline->variants.items[self];
+    const struct entry *reference = node_entry(spec_variant(planner->spec, variant->declared)->own, "reference");
+    struct bindings bindings = bindings_for(planner, variant);
+    struct value value = {0};
+    AUTO_ERROR err = {0};
+    if (reference && !setting_evaluate(reference->node, &bindings.scope, &value, &err))
+        problem_with(planner->problems, NULL, &err);
+    struct texts names = setting_texts(planner->arena, value);
+    bool any_kept = false;
+    FOR_EACH (name, &names) {
+        size_t found = find_reference(finder, self, *name, planner->arena);
+        any_kept |= found != NO_INDEX;
+        if (found != NO_INDEX) {
+            add_reference(planner, self, found);
+        } else if (reference && lookup_find(&finder->all, str_of(*name)) == NO_INDEX &&
+                   !spec_variant(planner->spec, *name)) {
+            struct texts known = all_names(planner->arena, finder->outline);
+            suggest_hint(problem_at(planner->problems, reference->node->at, "there is no variant '%s'", *name), *name,
+                         &known, "the variants are");
+        }
+    }
+    /* Also when --variants has dropped all of its own references. */
+    if (!reference || (names.count && !any_kept))
+        add_reference(planner, self, 0);
+}
+
+void planner_add_variants(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    struct finder finder = {.outline = outline};
+    FOR_EACH (declared, &planner->spec->variants)
+        expand(planner, declared, &finder.all);
+    if (error_is_set(planner->problems))
+        return;
+    keep_chosen(planner);
+    for (size_t i = 0; i < outline->variants.count; i++) {
+        lookup_add(&finder.kept, planner->arena, str_of(outline->variants.items[i].name), i);
+        lookup_add(&finder.firsts, planner->arena, str_of(outline->variants.items[i].declared), i);
+    }
+    for (size_t i = 0; i < outline->variants.count && !problems_abound(planner->problems); i++)
+        find_references(planner, &finder, i);
+}
+
+void planner_add_control(struct planner *planner)
+{
+    struct outline *outline = &planner->plan->outline;
+    if (!outline->variants.count)
+        return;
+    size_t original = NO_INDEX;
+    FOR_EACH (variant, &outline->variants)
+        if (original == NO_INDEX && variant->references.count)
+            original = variant->references.items[0];
+    original = original == NO_INDEX ? 0 : original;
+
+    struct texts names = all_names(planner->arena, outline);
+    struct variant_outline twin = outline->variants.items[original];
+    twin.name = "control";
+    for (unsigned number = 2; texts_contain(&names, twin.name); number++)
+        twin.name = arena_printf(planner->arena, "control-%u", number);
+    twin.is_control = true;
+    twin.references = (struct indices){0};
+    ARRAY_ADD(planner->arena, &twin.references, original);
+    ARRAY_ADD(planner->arena, &outline->variants, twin);
+}

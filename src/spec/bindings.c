@@ -1,0 +1,322 @@
+#include "spec/bindings.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "extract/records.h"
+#include "spec/setting.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define TEXTS(...)                                                                                                     \
+    {                                                                                                                  \
+        (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))                                       \
+    }
+
+const struct texts builtin_names =
+    TEXTS("case", "variant", "round", "warmup_index", "args", "env", "dir", "now_ns", "timeout");
+const struct texts judged_names = TEXTS("exit_code", "rows", "status", "failure");
+const struct texts folder_names = TEXTS("spec", "run", "case", "variant", "trial", "scratch", "checkout");
+
+enum { DEEPEST_PARAM = 50 };
+
+static struct bindings *bindings_of(struct scope *scope)
+{
+    return (struct bindings *)scope;
+}
+
+const char *bindings_path(const struct bindings *bindings, const char *path)
+{
+    return path_join(bindings->scope.arena, bindings->spec->request->folder, path);
+}
+
+const char *bindings_below_run(const struct bindings *bindings, const char *path)
+{
+    struct str rest = str_of(path);
+    bool below = bindings->run_folder && str_take_prefix(&rest, bindings->run_folder) && str_take_prefix(&rest, "/");
+    return below && !str_contains(rest, "../") ? rest.data : NULL;
+}
+
+const char *bindings_key(const struct bindings *bindings, const char *what, const char *path)
+{
+    const char *below = bindings_below_run(bindings, path);
+    return arena_printf(bindings->scope.arena, "%s:%s", what, below ? below : path);
+}
+
+const char *bindings_scratch(const struct bindings *bindings)
+{
+    struct arena *arena = bindings->scope.arena;
+    return arena_printf(arena, "%s/scratch/%s", bindings->run_folder, path_safe_name(arena, bindings->trial_dir));
+}
+
+static bool refuse_unbound(struct bindings *bindings, const char *name, const char *needs, struct error *err)
+{
+    bindings->touched |= TOUCHED_UNBOUND;
+    error_set(err, "'%s' has no value here, where there is no %s", name, needs);
+    if (text_equal(needs, "case"))
+        return FAIL_HINT(err, "build runs once for each variant; what depends on the case belongs in setup");
+    if (text_equal(needs, "trial"))
+        return FAIL_HINT(err, "use dir.case or dir.variant, or move this to before or after");
+    if (text_equal(needs, "checkout"))
+        return FAIL_HINT(err, "give the variant a revision: 'git: main'");
+    return false;
+}
+
+static const char *subfolder(const struct bindings *bindings, const char *group, const char *name)
+{
+    struct arena *arena = bindings->scope.arena;
+    return arena_printf(arena, "%s/%s/%s", bindings->run_folder, group, path_safe_name(arena, name));
+}
+
+/* Gives NULL, and what is missing, if the folder does not exist at this moment. */
+static const char *folder_path(struct bindings *bindings, const char *which, const char **needs)
+{
+    *needs = text_equal(which, "scratch") ? "trial" : which;
+    if (text_equal(which, "spec"))
+        return bindings->spec->folder;
+    if (text_equal(which, "checkout"))
+        return bindings->checkout;
+    if (!bindings->run_folder) {
+        *needs = "run folder yet";
+        return NULL;
+    }
+    if (text_equal(which, "run"))
+        return bindings->run_folder;
+    if (text_equal(which, "case"))
+        return bindings->in_case ? subfolder(bindings, "cases", bindings->in_case->name) : NULL;
+    if (text_equal(which, "variant"))
+        return bindings->variant ? subfolder(bindings, "variants", bindings->variant->name) : NULL;
+    if (!bindings->trial_dir || !text_equal(*needs, "trial"))
+        return NULL;
+    bindings->touched |= TOUCHED_MOMENT;
+    if (text_equal(which, "trial"))
+        return path_join(bindings->scope.arena, bindings->run_folder, bindings->trial_dir);
+    bindings->made_scratch = true;
+    return bindings_scratch(bindings);
+}
+
+static bool look_up_folder(struct bindings *bindings, const char *which, struct value *value, struct error *err)
+{
+    const char *needs, *path = folder_path(bindings, which, &needs);
+    if (!path)
+        return refuse_unbound(bindings, arena_printf(bindings->scope.arena, "dir.%s", which), needs, err);
+    *value = value_text(path);
+    if (!bindings->creates_folders || !bindings_below_run(bindings, path))
+        return true;
+    bindings->touched |= TOUCHED_MOMENT; /* a trial may remove it */
+    return folder_create(path, err);
+}
+
+static bool recall(const struct bindings *bindings, const char *key, struct value *value)
+{
+    const struct value *recalled = bindings->recalled ? members_find(bindings->recalled, key) : NULL;
+    if (recalled)
+        *value = *recalled;
+    return recalled != NULL;
+}
+
+static void remember(struct bindings *bindings, const char *key, struct value value)
+{
+    if (bindings->seen)
+        members_set(bindings->scope.arena, bindings->seen, key, value);
+}
+
+static struct value look_up_variable(struct bindings *bindings, const char *name)
+{
+    const char *key = arena_printf(bindings->scope.arena, "env:%s", name);
+    struct value value = value_text(getenv(name));
+    recall(bindings, key, &value);
+    remember(bindings, key, value);
+    return value;
+}
+
+static bool evaluate_nested(struct bindings *bindings, const char *name, const struct node *node, struct value *value,
+                            struct error *err)
+{
+    if (bindings->depth >= DEEPEST_PARAM) {
+        error_set(err, "'%s' depends on itself", name);
+        return FAIL_HINT(err, "a param can use other params, but not in a circle, nor the value that it replaces");
+    }
+    bindings->depth++;
+    bool evaluated = setting_evaluate(node, &bindings->scope, value, err);
+    bindings->depth--;
+    return evaluated;
+}
+
+static bool look_up_param(struct bindings *bindings, const char *name, struct value *value, struct error *err)
+{
+    /* Each memo is the value and what it touched, so that a second reader learns that too. */
+    const struct value *memo = members_find(&bindings->params, name);
+    if (memo) {
+        *value = memo->list.items[0];
+        bindings->touched |= (unsigned)memo->list.items[1].number;
+        return true;
+    }
+    const struct entry *param = node_entry(node_get(bindings->launch, "params"), name);
+    if (!param && !bindings->variant)
+        return refuse_unbound(bindings, name, "variant", err);
+    unsigned touched_before = bindings->touched;
+    bindings->touched = 0;
+    bool evaluated = evaluate_nested(bindings, name, param ? param->node : NULL, value, err);
+    struct value pair[] = {*value, value_number(bindings->touched)};
+    bindings->touched |= touched_before;
+    struct arena *arena = bindings->scope.arena;
+    if (evaluated)
+        members_set(arena, &bindings->params, arena_text(arena, name),
+                    value_list((struct values){arena_copy(arena, pair, 2, sizeof *pair), 2}));
+    return evaluated;
+}
+
+static struct value look_up_result(struct bindings *bindings, const char *name, bool is_declared)
+{
+    const struct trial *trial = bindings->trial;
+    const struct value *field = trial ? members_find(&trial->fields, name) : NULL;
+    bindings->touched |= TOUCHED_OUTSIDE;
+    if (field)
+        return *field;
+    if (trial && !is_declared) {
+        if (text_equal(name, "rows"))
+            return value_number((double)trial->rows.count);
+        if (text_equal(name, "exit_code") && trial->exit_code != NO_EXIT_CODE)
+            return value_number(trial->exit_code);
+        if (text_equal(name, "status"))
+            return value_text(status_names[trial->status]);
+        if (text_equal(name, "failure"))
+            return value_text(trial_extras(trial)->failure);
+    }
+    bindings->touched |= TOUCHED_NIL;
+    return (struct value){0};
+}
+
+static struct value now_ns(struct bindings *bindings)
+{
+    int64_t now = clock_epoch_ns();
+    struct value value = value_number((double)now);
+    value.text = arena_printf(bindings->scope.arena, "%" PRId64, now);
+    bindings->touched |= TOUCHED_MOMENT;
+    return value;
+}
+
+static bool look_up_builtin(struct bindings *bindings, const char *name, struct value *value, struct error *err)
+{
+    if (text_equal(name, "case") || text_equal(name, "variant")) {
+        bool is_case = text_equal(name, "case");
+        if (is_case ? !bindings->in_case || !bindings->in_case->name : !bindings->variant || !bindings->variant->name)
+            return refuse_unbound(bindings, name, name, err);
+        *value = value_text(is_case ? bindings->in_case->name : bindings->variant->name);
+    } else if (text_equal(name, "round") || text_equal(name, "warmup_index")) {
+        bindings->touched |= TOUCHED_MOMENT;
+        *value = value_number(text_equal(name, "round") ? bindings->round : bindings->warmup_index);
+    } else if (text_equal(name, "args")) {
+        *value = value_of_texts(bindings->scope.arena, &bindings->spec->args);
+    } else if (text_equal(name, "now_ns")) {
+        *value = now_ns(bindings);
+    } else if (text_equal(name, "timeout")) {
+        return evaluate_nested(bindings, name, node_get(bindings->launch, "timeout"), value, err);
+    } else if (text_equal(name, "env") || text_equal(name, "dir")) {
+        return FAIL(err, "'%s' needs a member, as in %s", name, text_equal(name, "env") ? "env.HOME" : "dir.trial");
+    } else {
+        *value = look_up_result(bindings, name, false);
+    }
+    return true;
+}
+
+static const struct value *find_bound(const struct bindings *bindings, const char *name)
+{
+    const struct members *places[] = {
+        bindings->row ? &bindings->row->values : NULL, bindings->row ? &bindings->row->keys : NULL,
+        bindings->variant ? &bindings->variant->axes : NULL, bindings->in_case ? &bindings->in_case->axes : NULL};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const struct value *found = places[i] ? members_find(places[i], name) : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static bool lookup(struct scope *scope, const char *name, const char *member, struct value *value, struct error *err)
+{
+    struct bindings *bindings = bindings_of(scope);
+    const struct value *bound = find_bound(bindings, name);
+    *value = bound ? *bound : (struct value){0};
+    if (bound)
+        return true;
+    if (member && text_equal(name, "dir"))
+        return look_up_folder(bindings, member, value, err);
+    if (member) {
+        *value = look_up_variable(bindings, member);
+        return true;
+    }
+    switch (spec_name_kind(bindings->spec, name)) {
+    case NAME_UNDECLARED:
+        return look_up_builtin(bindings, name, value, err);
+    case NAME_PARAM:
+        return look_up_param(bindings, name, value, err);
+    case NAME_AXIS:
+        return bindings->in_case || refuse_unbound(bindings, name, "case", err);
+    case NAME_VARIANT_AXIS:
+        return bindings->variant || refuse_unbound(bindings, name, "variant", err);
+    default:
+        *value = look_up_result(bindings, name, true);
+        return true;
+    }
+}
+
+static bool declares(struct scope *scope, const char *name)
+{
+    const struct bindings *bindings = bindings_of(scope);
+    return spec_name_kind(bindings->spec, name) != NAME_UNDECLARED || find_bound(bindings, name);
+}
+
+static bool is_namespace(struct scope *scope, const char *name)
+{
+    return (text_equal(name, "env") || text_equal(name, "dir")) && !declares(scope, name);
+}
+
+static struct value probe_disk(struct arena *arena, enum probe kind, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (kind == PROBE_EXISTS)
+        return value_bool(exists);
+    if (exists && kind == PROBE_SIZE)
+        return value_number((double)status.st_size);
+    AUTO_ERROR broken = {0};
+    struct value document;
+    return exists && S_ISREG(status.st_mode) && records_read_json(path, arena, &document, &broken) ? document
+                                                                                                   : (struct value){0};
+}
+
+static bool probe(struct scope *scope, enum probe kind, const char *path, struct value *value, struct error *err)
+{
+    static const char *const names[] = {[PROBE_EXISTS] = "exists", [PROBE_SIZE] = "size", [PROBE_JSON] = "json"};
+    struct bindings *bindings = bindings_of(scope);
+    (void)err;
+    path = *path ? bindings_path(bindings, path) : path;
+    const char *key = bindings_key(bindings, names[kind], path);
+    if (!recall(bindings, key, value))
+        *value = probe_disk(scope->arena, kind, path);
+    remember(bindings, key, *value);
+    bindings->touched |= TOUCHED_OUTSIDE;
+    return true;
+}
+
+struct bindings bindings_new(const struct spec *spec, struct arena *arena)
+{
+    return (struct bindings){
+        .scope = {.arena = arena, .lookup = lookup, .is_namespace = is_namespace, .declares = declares, .probe = probe},
+        .spec = spec,
+        .launch = spec->launch,
+    };
+}
+
+struct bindings bindings_renew(const struct bindings *bindings, struct arena *arena)
+{
+    struct bindings renewed = *bindings;
+    renewed.scope.arena = arena;
+    renewed.params = (struct members){0};
+    renewed.touched = 0;
+    return renewed;
+}

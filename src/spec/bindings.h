@@ -1,0 +1,53 @@
+/* What the names of a spec mean at one moment of a run. Fill in as much as is known by then. */
+#pragma once
+
+#include "spec/spec.h"
+
+/* The built-in names, those that need a judged trial, and the members of dir. */
+extern const struct texts builtin_names, judged_names, folder_names;
+
+/* What evaluation has touched. */
+enum {
+    TOUCHED_MOMENT = 1,  /* what changes from trial to trial: round, now_ns, dir.trial */
+    TOUCHED_OUTSIDE = 2, /* a file, or a trial's results */
+    TOUCHED_UNBOUND = 4, /* what does not exist at this moment, such as an axis in `build`; it was an error */
+    TOUCHED_NIL = 8,     /* a value that the trial did not yield */
+};
+
+struct bindings {
+    struct scope scope;
+    const struct spec *spec;
+    const struct node *launch; /* whose params apply */
+    const struct case_outline *in_case;
+    const struct variant_outline *variant;
+    const char *checkout; /* of the variant's revision */
+
+    const char *run_folder; /* absolute */
+    const char *trial_dir;  /* below run_folder */
+    bool creates_folders;
+    unsigned round, warmup_index;
+    const struct trial *trial; /* once it has been launched */
+    const struct row *row;
+
+    struct members *seen;           /* if set, gets what is read from outside */
+    const struct members *recalled; /* if set, answers in place of the outside where it can */
+
+    unsigned touched;
+    bool made_scratch;
+    unsigned depth;
+    struct members params; /* those evaluated so far */
+};
+
+/* With the top-level params, and nothing else. */
+struct bindings bindings_new(const struct spec *spec, struct arena *arena);
+/* The same, for another moment: nothing evaluated so far is reused. */
+struct bindings bindings_renew(const struct bindings *bindings, struct arena *arena);
+
+/* A path of the spec's, made absolute from where assay was called. */
+const char *bindings_path(const struct bindings *bindings, const char *path);
+/* The part of an absolute path that lies below the run folder, or NULL. */
+const char *bindings_below_run(const struct bindings *bindings, const char *path);
+/* A name for what was learnt of a path, which stays the same when the run folder is moved. */
+const char *bindings_key(const struct bindings *bindings, const char *what, const char *path);
+/* dir.scratch, whether or not it exists. */
+const char *bindings_scratch(const struct bindings *bindings);

@@ -1,0 +1,99 @@
+#include "base/units.h"
+#include "spec/loader.h"
+
+/* The unit that assay itself measures name in; false if it does not measure it. */
+static bool measured_unit(const struct spec *spec, const char *name, const char **unit)
+{
+    enum name_kind kind = spec_name_kind(spec, name);
+    const struct system_field *field = kind < NAME_STEP_FIELD ? system_field_find(name) : NULL;
+    *unit = field ? field->unit : str_ends_with(str_of(name), "_max_rss") ? "B" : "s";
+    return field || kind == NAME_STEP_FIELD;
+}
+
+static void settle_unit(struct loader *loader, struct metric *metric, const struct node *unit)
+{
+    const char *own;
+    if (!measured_unit(loader->spec, metric->name, &own))
+        return;
+    if (!unit || !metric->unit)
+        metric->unit = own;
+    else if (own && !unit_convert(1, unit_find(str_of(own)), unit_find(str_of(metric->unit)), &metric->scale))
+        error_set_hint(problem_at(loader->problems, unit->at, "%s is measured in %s, which cannot be converted to '%s'",
+                                  metric->name, own, metric->unit),
+                       "name a unit of the same kind, or derive a new metric with expr");
+}
+
+static void read_metric(struct loader *loader, const char *name, const struct node *node, struct position at)
+{
+    struct value settings = loader_evaluate(loader, node);
+    const char *total = value_get_text(settings, "total");
+    struct metric_rule rule = {
+        .metric = {.name = name,
+                   .unit = value_get_text(settings, "unit"),
+                   .higher_is_better = text_equal(value_get_text(settings, "better"), "higher"),
+                   .judged = node_get(node, "judge") ? value_get_bool(settings, "judge") : !loader->spec->metrics.count,
+                   .measured_once = texts_contain(&loader->lasting_names, name),
+                   .total = !total                     ? TOTAL_NONE
+                            : text_equal(total, "sum") ? TOTAL_SUM
+                                                       : TOTAL_MEAN},
+        .has_direction = node_get(node, "better") != NULL,
+        .expr = node_get(node, "expr"),
+        .penalty = node_get(node, "penalty"),
+    };
+    if (!node_entry(node, "expr") && !(node && node->is_broken))
+        loader_need_value(loader, name, at, "the metric is");
+    if (rule.penalty && !node_entry(loader->root, "tolerate"))
+        error_set_hint(
+            problem_at(loader->problems, rule.penalty->at, "a penalty is for tolerated failures, and none are"),
+            "list them, as in 'tolerate: [timeout]'");
+    settle_unit(loader, &rule.metric, node_get(node, "unit"));
+    ARRAY_ADD(loader->arena, &loader->spec->metrics, rule);
+}
+
+enum visit { NOT_VISITED, VISITING, VISITED };
+
+static void order_derived(struct loader *loader, size_t index, enum visit *visits)
+{
+    struct spec *spec = loader->spec;
+    struct metric_rule *rule = &spec->metrics.items[index];
+    if (visits[index] == VISITING)
+        error_set_hint(
+            problem_at(loader->problems, rule->expr->at, "the metric '%s' is derived from itself", rule->metric.name),
+            "give the derived metric a name of its own");
+    if (!rule->expr || visits[index] != NOT_VISITED)
+        return;
+    visits[index] = VISITING;
+    bool uses_lasting = false, uses_fresh = false;
+    FOR_EACH (use, expression_names(rule->expr->expression)) {
+        for (size_t other = 0; other < spec->metrics.count; other++)
+            if (!use->is_call && text_equal(spec->metrics.items[other].metric.name, use->name))
+                order_derived(loader, other, visits);
+        enum name_kind kind = spec_name_kind(spec, use->name);
+        bool lasts = texts_contain(&loader->lasting_names, use->name);
+        uses_lasting |= lasts;
+        uses_fresh |= !lasts && (kind >= NAME_STEP_FIELD || (kind == NAME_UNDECLARED && system_field_find(use->name)));
+    }
+    rule->metric.measured_once = uses_lasting && !uses_fresh;
+    if (rule->metric.measured_once)
+        ARRAY_ADD(loader->arena, &loader->lasting_names, rule->metric.name);
+    visits[index] = VISITED;
+    ARRAY_ADD(loader->arena, &spec->derived, index);
+}
+
+void loader_read_metrics(struct loader *loader)
+{
+    struct spec *spec = loader->spec;
+    const struct node *metrics = node_as_map(node_get(loader->root, "metrics"));
+    FOR_EACH (entry, &metrics->entries)
+        if (node_entry(entry->node, "expr"))
+            loader_declare(loader, entry->name, NAME_DERIVED, entry->at);
+    FOR_EACH (entry, &metrics->entries)
+        read_metric(loader, entry->name, entry->node, entry->at);
+    if (!metrics->entries.count && !spec->has_format) {
+        read_metric(loader, "wall", NULL, loader->root->at);
+        read_metric(loader, "max_rss", NULL, loader->root->at);
+    }
+    enum visit *visits = ARENA_ARRAY(loader->arena, enum visit, spec->metrics.count);
+    for (size_t i = 0; i < spec->metrics.count; i++)
+        order_derived(loader, i, visits);
+}

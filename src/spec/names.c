@@ -1,0 +1,259 @@
+/* Every name that an expression uses must be declared, once, and exist by the time it is read. */
+#include "base/suggest.h"
+#include "spec/bindings.h"
+#include "spec/loader.h"
+
+/* How much of a trial is known. */
+enum stage { STAGE_BEFORE, STAGE_MEASURED, STAGE_JUDGED };
+
+static const char *const kind_phrases[] = {
+    [NAME_PARAM] = "a param",
+    [NAME_AXIS] = "an axis",
+    [NAME_VARIANT_AXIS] = "a variant's axis",
+    [NAME_STEP_FIELD] = "a named step's field",
+    [NAME_EXTRACTED] = "an extracted value",
+    [NAME_DERIVED] = "a derived value",
+};
+
+static void refuse_second_meaning(struct loader *loader, const char *name, enum name_kind first, enum name_kind second,
+                                  struct position at)
+{
+    error_set_hint(problem_at(loader->problems, at, "'%s' is declared twice: as %s and as %s", name,
+                              kind_phrases[first], kind_phrases[second]),
+                   "rename one of them");
+}
+
+void loader_declare(struct loader *loader, const char *name, enum name_kind kind, struct position at)
+{
+    enum name_kind before = spec_name_kind(loader->spec, name);
+    /* One variant may sweep what another holds still. That no variant sees both is checked apart. */
+    bool may_share = (before == NAME_PARAM && kind == NAME_VARIANT_AXIS) || before == kind;
+    if (before == NAME_UNDECLARED) {
+        lookup_add(&loader->spec->declared, loader->arena, str_of(name), kind);
+        ARRAY_ADD(loader->arena, &loader->names, name);
+    } else if (!may_share) {
+        refuse_second_meaning(loader, name, before, kind, at);
+    }
+}
+
+void loader_note_use(struct loader *loader, const char *name)
+{
+    lookup_add(&loader->spec->used, loader->arena, str_of(name), 0);
+}
+
+static void check_spelling(struct loader *loader, const char *name, struct position at)
+{
+    bool usable = *name && !is_digit(*name);
+    for (const char *c = name; *c; c++)
+        usable = usable && is_word_char(*c);
+    if (!usable)
+        error_set_hint(problem_at(loader->problems, at, "'%s' cannot be a name in a placeholder", name),
+                       "use letters, digits and _, and no digit first");
+}
+
+static void declare_entries(struct loader *loader, const struct node *map, enum name_kind kind)
+{
+    FOR_EACH (entry, &node_as_map(map)->entries) {
+        check_spelling(loader, entry->name, entry->at);
+        loader_declare(loader, entry->name, kind, entry->at);
+    }
+}
+
+static void declare_params(struct loader *loader, const struct node *level)
+{
+    declare_entries(loader, node_get(level, "params"), NAME_PARAM);
+}
+
+static void declare_step(struct loader *loader, const struct node *name, bool lasts)
+{
+    static const char *const suffixes[] = {"_wall", "_cpu", "_max_rss"};
+    check_spelling(loader, name->text, name->at);
+    texts_add_once(loader->arena, &loader->steps, name->text);
+    if (lasts)
+        texts_add_once(loader->arena, &loader->lasting_names, arena_printf(loader->arena, "step:%s", name->text));
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *field = arena_printf(loader->arena, "%s%s", name->text, suffixes[i]);
+        loader_declare(loader, field, NAME_STEP_FIELD, name->at);
+        if (lasts)
+            texts_add_once(loader->arena, &loader->lasting_names, field);
+    }
+}
+
+static void declare_steps(struct loader *loader, const struct node *launch)
+{
+    static const char *const hooks[] = {"build", "setup", "before", "after"};
+    struct texts seen = {0};
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        FOR_EACH_ITEM (step, node_get(launch, hooks[i])) {
+            const struct node *name = node_get(step, "name");
+            if (!name)
+                continue;
+            if (texts_contain(&seen, name->text) && !node_get(step, "if"))
+                error_set_hint(problem_at(loader->problems, name->at, "two steps are named '%s'", name->text),
+                               "rename one");
+            ARRAY_ADD(loader->arena, &seen, name->text);
+            declare_step(loader, name, i < 2);
+        }
+}
+
+static void declare_if_new(struct loader *loader, const char *name, enum name_kind kind)
+{
+    if (spec_name_kind(loader->spec, name) == NAME_UNDECLARED)
+        loader_declare(loader, name, kind, (struct position){0});
+}
+
+static void declare_stored(struct loader *loader, const struct record *stored)
+{
+    FOR_EACH (axis, &stored->outline.axes)
+        declare_if_new(loader, *axis, NAME_AXIS);
+    FOR_EACH (variant, &stored->outline.variants)
+        FOR_EACH (axis, &variant->axes)
+            declare_if_new(loader, axis->name, NAME_VARIANT_AXIS);
+    FOR_EACH (trial, &stored->trials)
+        for (size_t i = 0; i < (*trial)->measured && i < (*trial)->fields.count; i++)
+            if (!system_field_find((*trial)->fields.items[i].name))
+                declare_if_new(loader, (*trial)->fields.items[i].name, NAME_STEP_FIELD);
+    FOR_EACH (metric, &stored->outline.metrics)
+        if (metric->measured_once)
+            texts_add_once(loader->arena, &loader->lasting_names, metric->name);
+}
+
+void loader_declare_inputs(struct loader *loader)
+{
+    loader_visit_levels(loader, declare_params);
+    declare_entries(loader, node_get(loader->root, "matrix"), NAME_AXIS);
+    declare_steps(loader, loader->spec->launch);
+    FOR_EACH (variant, &loader->spec->variants) {
+        const struct node *matrix = node_as_map(node_get(variant->own, "matrix"));
+        declare_entries(loader, matrix, NAME_VARIANT_AXIS);
+        FOR_EACH (axis, &matrix->entries) {
+            const struct entry *param = node_entry(node_get(variant->launch, "params"), axis->name);
+            if (param && param->node->kind != NODE_GIVEN)
+                refuse_second_meaning(loader, axis->name, NAME_PARAM, NAME_VARIANT_AXIS, axis->at);
+        }
+        declare_steps(loader, variant->launch);
+    }
+    if (loader->stored)
+        declare_stored(loader, loader->stored);
+}
+
+/* The first stage at which name has a value; false if nothing declares it. */
+static bool stage_of(const struct loader *loader, const char *name, enum stage *stage)
+{
+    enum name_kind kind = spec_name_kind(loader->spec, name);
+    if (kind != NAME_UNDECLARED)
+        *stage = kind >= NAME_EXTRACTED ? STAGE_JUDGED : kind == NAME_STEP_FIELD ? STAGE_MEASURED : STAGE_BEFORE;
+    else if (texts_contain(&builtin_names, name) || texts_contain(expression_function_names(), name))
+        *stage = STAGE_BEFORE;
+    else if (system_field_find(name) || text_equal(name, "exit_code"))
+        *stage = STAGE_MEASURED;
+    else if (texts_contain(&judged_names, name) || loader->has_open_names)
+        *stage = STAGE_JUDGED;
+    else
+        return false;
+    return true;
+}
+
+static void refuse_undeclared(struct loader *loader, const struct node *node, const struct name_use *use,
+                              enum stage stage)
+{
+    struct texts known = {0};
+    FOR_EACH (name, &loader->names)
+        ARRAY_ADD(loader->arena, &known, *name);
+    FOR_EACH (name, &builtin_names)
+        ARRAY_ADD(loader->arena, &known, *name);
+    for (const struct system_field *field = system_fields; field->name && stage > STAGE_BEFORE; field++)
+        ARRAY_ADD(loader->arena, &known, field->name);
+    FOR_EACH (name, &judged_names)
+        if (stage == STAGE_JUDGED)
+            ARRAY_ADD(loader->arena, &known, *name);
+    const char *closest = suggest_closest(use->name, &known);
+    struct error *problem =
+        problem_at(loader->problems, node_position(node, use->offset), "unknown name '%s'", use->name);
+    if (closest)
+        error_set_hint(problem, "did you mean '%s'?", closest);
+    else if (node->template)
+        error_set_hint(problem, "declare it under params or matrix; for literal braces, write {{ and }}");
+    else
+        error_set_hint(problem, "declare it under params, matrix or extract; text needs quotes: '%s'", use->name);
+}
+
+static void check_use(struct loader *loader, const struct node *node, const struct name_use *use, enum stage stage)
+{
+    enum stage first = STAGE_BEFORE;
+    bool is_declared = spec_name_kind(loader->spec, use->name) != NAME_UNDECLARED;
+    bool is_known = stage_of(loader, use->name, &first);
+    if (use->is_call && texts_contain(expression_function_names(), use->name))
+        return;
+    if (!is_declared && !loader->has_open_names && texts_contain(expression_function_names(), use->name))
+        is_known = false; /* {size} is a param that was never declared */
+    loader_note_use(loader, use->name);
+    if (use->member && is_declared)
+        texts_add_once(loader->arena, &loader->spec->members_used, use->member);
+    if (!is_known || (first > stage && !is_declared && loader->has_open_names)) {
+        refuse_undeclared(loader, node, use, stage);
+    } else if (first > stage) {
+        error_set_hint(
+            problem_at(loader->problems, node_position(node, use->offset), "'%s' has no value yet here", use->name),
+            "it is known once a trial has run: use it in checks, metrics or stop_if");
+    } else if (!is_declared && text_equal(use->name, "dir") && use->member &&
+               !texts_contain(&folder_names, use->member)) {
+        suggest_hint(
+            problem_at(loader->problems, node_position(node, use->offset), "unknown folder 'dir.%s'", use->member),
+            use->member, &folder_names, "the folders are");
+    }
+}
+
+static void check_tree(struct loader *loader, const struct node *node, enum stage stage, const struct texts *groups)
+{
+    const struct name_uses none = {0}, *uses = node->template     ? template_names(node->template)
+                                               : node->expression ? expression_names(node->expression)
+                                                                  : &none;
+    FOR_EACH (use, uses)
+        if (!problems_abound(loader->problems) && !(groups && texts_contain(groups, use->name)))
+            check_use(loader, node, use, stage);
+    FOR_EACH (item, &node->items)
+        check_tree(loader, *item, stage, groups);
+
+    const struct node *pattern = node_get(node, "map");
+    if (pattern && pattern->regex)
+        groups = regex_group_names(pattern->regex);
+    else if (node_entry(node, "map") && node_entry(node, "map")->node->is_broken)
+        return;
+    FOR_EACH (entry, &node->entries) {
+        const struct key *key = entry->node->key;
+        /* The user's own names, of params and so on, have keys that are named otherwise. */
+        const char *name = key && text_equal(key->name, entry->name) && !(node->key && (node->key->form & KEY_NAMED))
+                               ? entry->name
+                               : "";
+        enum stage inner = stage;
+        if (text_equal(name, "metrics") || text_equal(name, "checks") || text_equal(name, "stop_if"))
+            inner = STAGE_JUDGED;
+        else if (text_equal(name, "after"))
+            inner = STAGE_MEASURED;
+        else if (text_equal(name, "file") || text_equal(name, "tensor"))
+            inner = STAGE_BEFORE; /* the path is watched from before the trial */
+        check_tree(loader, entry->node, inner, groups);
+    }
+}
+
+void loader_check_names(struct loader *loader)
+{
+    check_tree(loader, loader->root, STAGE_BEFORE, NULL);
+}
+
+bool loader_need_value(struct loader *loader, const char *name, struct position at, const char *what)
+{
+    loader_note_use(loader, name);
+    if (spec_name_kind(loader->spec, name) >= NAME_STEP_FIELD || system_field_find(name) || loader->has_open_names)
+        return true;
+    struct texts known = {0};
+    FOR_EACH (declared, &loader->names)
+        if (spec_name_kind(loader->spec, *declared) >= NAME_STEP_FIELD)
+            ARRAY_ADD(loader->arena, &known, *declared);
+    for (const struct system_field *field = system_fields; field->name; field++)
+        ARRAY_ADD(loader->arena, &known, field->name);
+    suggest_hint(problem_at(loader->problems, at, "%s '%s', but no trial yields such a value", what, name), name,
+                 &known, "extract it, or use one of");
+    return false;
+}

@@ -1,0 +1,117 @@
+#include "spec/node.h"
+
+#include "base/utf8.h"
+
+const struct entry *node_entry(const struct node *map, const char *name)
+{
+    FOR_EACH (entry, &node_as_map(map)->entries)
+        if (text_equal(entry->name, name))
+            return entry;
+    return NULL;
+}
+
+struct node *node_get(const struct node *map, const char *name)
+{
+    const struct entry *entry = node_entry(map, name);
+    return entry && entry->node->kind != NODE_NULL ? entry->node : NULL;
+}
+
+const char *node_get_text(const struct node *map, const char *name)
+{
+    const struct node *node = node_get(map, name);
+    return node && node->kind == NODE_SCALAR ? node->text : NULL;
+}
+
+size_t node_count(const struct node *node)
+{
+    return !node || node->kind == NODE_NULL ? 0 : node->kind == NODE_LIST ? node->items.count : 1;
+}
+
+const struct node *node_item(const struct node *node, size_t index)
+{
+    return node->kind == NODE_LIST ? node->items.items[index] : node;
+}
+
+const struct node *node_as_map(const struct node *node)
+{
+    static const struct node empty = {.kind = NODE_MAP};
+    return node && node->kind == NODE_MAP ? node : &empty;
+}
+
+struct node *node_copy_map(struct arena *arena, const struct node *map)
+{
+    map = node_as_map(map);
+    struct node *copy = ARENA_NEW(arena, struct node);
+    *copy = (struct node){.kind = NODE_MAP, .at = map->at, .key = map->key};
+    FOR_EACH (entry, &map->entries)
+        ARRAY_ADD(arena, &copy->entries, *entry);
+    return copy;
+}
+
+void node_put(struct arena *arena, struct node *map, struct entry entry)
+{
+    const struct entry *present = node_entry(map, entry.name);
+    if (present)
+        map->entries.items[present - map->entries.items] = entry;
+    else
+        ARRAY_ADD(arena, &map->entries, entry);
+}
+
+void node_remove(struct node *map, const char *name)
+{
+    size_t kept = 0;
+    FOR_EACH (entry, &map->entries)
+        if (!text_equal(entry->name, name))
+            map->entries.items[kept++] = *entry;
+    map->entries.count = kept;
+}
+
+struct node *node_given(struct arena *arena, const struct key *key, const char *option, struct value value)
+{
+    struct node *node = ARENA_NEW(arena, struct node);
+    *node = (struct node){.kind = NODE_GIVEN, .key = key, .text = option, .given = value};
+    return node;
+}
+
+static struct position position_of(struct position start, const char *target)
+{
+    struct position at = start;
+    for (const char *c = start.line_text.data; c < target; c++)
+        if (*c == '\n') {
+            at.line++;
+            at.line_text = (struct str){c + 1, strcspn(c + 1, "\n")};
+        }
+    at.column = 1;
+    for (struct str before = {at.line_text.data, (size_t)(target - at.line_text.data)}; before.len; at.column++)
+        utf8_next(&before);
+    return at;
+}
+
+/* Quotes, escapes and folding only add to the source, so the text's visible bytes come in it in order. */
+struct position node_position(const struct node *node, size_t offset)
+{
+    struct str rest = node->at.line_text;
+    if (node->kind != NODE_SCALAR || !rest.data || offset >= strlen(node->text))
+        return node->at;
+    for (unsigned column = 1; column < node->at.column && rest.len; column++)
+        utf8_next(&rest);
+    const char *next = rest.data, *found = NULL;
+    for (size_t i = 0; i <= offset; i++) {
+        if (is_blank(node->text[i]))
+            continue;
+        found = strchr(next, node->text[i]);
+        if (!found)
+            return node->at;
+        next = found + 1;
+    }
+    return found ? position_of(node->at, found) : node->at;
+}
+
+bool node_blame(const struct node *node, struct error *err)
+{
+    if (node && node->kind == NODE_GIVEN)
+        error_add_context(err, "%s", node->text);
+    else if (node)
+        error_locate(err, node->at);
+    return false;
+}

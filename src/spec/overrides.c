@@ -1,0 +1,167 @@
+/* What the command line changes in a spec. */
+#include "base/suggest.h"
+#include "spec/keys.h"
+#include "spec/loader.h"
+#include "spec/setting.h"
+
+/* [VARIANT.]NAME=VALUE */
+struct assignment {
+    const char *option; /* as typed, for messages */
+    const char *target, *variant, *name, *value;
+};
+
+struct assignments {
+    struct assignment *items;
+    size_t count;
+};
+
+static struct assignments read_assignments(struct loader *loader, const char *option)
+{
+    struct arena *arena = loader->arena;
+    struct assignments all = {0};
+    struct texts texts = setting_texts(arena, request_option(loader->spec->request, option));
+    FOR_EACH (text, &texts) {
+        const char *equals = strchr(*text, '=');
+        struct assignment one = {.option = arena_printf(arena, "--%s %s", option, *text)};
+        if (!equals || equals == *text || equals[-1] == '.') {
+            problem_at(loader->problems, (struct position){0}, "%s: write it as NAME=VALUE", one.option);
+            continue;
+        }
+        one.target = arena_str(arena, (struct str){*text, (size_t)(equals - *text)});
+        const char *dot = strchr(one.target, '.');
+        one.variant = dot ? arena_str(arena, (struct str){one.target, (size_t)(dot - one.target)}) : NULL;
+        one.name = dot ? dot + 1 : one.target;
+        one.value = equals + 1;
+        ARRAY_ADD(arena, &all, one);
+    }
+    return all;
+}
+
+static struct value literal(struct arena *arena, const char *text)
+{
+    return text_equal(text, "null") ? (struct value){0} : setting_scalar(arena, text);
+}
+
+static void add_names(struct arena *arena, const struct node *level, const char *key, struct texts *names)
+{
+    FOR_EACH (entry, &node_as_map(node_get(level, key))->entries)
+        ARRAY_ADD(arena, names, entry->name);
+}
+
+static bool is_boolean_param(struct loader *loader, const struct node *levels, const char *name)
+{
+    const struct node *fallback = node_get(node_get(loader->root, "params"), name);
+    FOR_EACH (level, &levels->entries)
+        if (!fallback && !node_entry(node_get(loader->root, "params"), name))
+            fallback = node_get(node_get(level->node, "params"), name);
+    return fallback && fallback->kind == NODE_SCALAR && !fallback->is_quoted &&
+           setting_scalar(loader->arena, fallback->text).kind == VALUE_BOOL;
+}
+
+static bool check_variant(struct loader *loader, const struct node *levels, const struct assignment *one)
+{
+    if (!one->variant || node_entry(levels, one->variant))
+        return true;
+    struct texts names = {0};
+    FOR_EACH (level, &levels->entries)
+        ARRAY_ADD(loader->arena, &names, level->name);
+    suggest_hint(
+        problem_at(loader->problems, (struct position){0}, "%s: there is no variant '%s'", one->option, one->variant),
+        one->variant, &names, "the variants are");
+    return false;
+}
+
+static void check_set(struct loader *loader, const struct node *levels, const struct assignment *one)
+{
+    struct arena *arena = loader->arena;
+    struct texts params = {0}, axes = {0};
+    add_names(arena, loader->root, "params", &params);
+    add_names(arena, node_get(loader->root, "evidence"), "params", &params);
+    if (!one->variant)
+        add_names(arena, loader->root, "matrix", &axes);
+    FOR_EACH (level, &levels->entries) {
+        add_names(arena, level->node, "params", &params);
+        if (!one->variant || text_equal(one->variant, level->name))
+            add_names(arena, level->node, "matrix", &axes);
+    }
+    if (texts_contain(&axes, one->name)) {
+        members_set(arena, &loader->spec->axis_settings, one->target, value_text(one->value));
+    } else if (node_entry(node_get(loader->root, "matrix"), one->name)) {
+        error_set_hint(problem_at(loader->problems, (struct position){0}, "%s: all variants share the axis '%s'",
+                                  one->option, one->name),
+                       "write --set %s=%s", one->name, one->value);
+    } else if (!texts_contain(&params, one->name)) {
+        struct texts known = {0};
+        FOR_EACH (name, &params)
+            texts_add_once(arena, &known, *name);
+        FOR_EACH (name, &axes)
+            texts_add_once(arena, &known, *name);
+        suggest_hint(problem_at(loader->problems, (struct position){0}, "%s: the spec has no param or axis '%s'",
+                                one->option, one->name),
+                     one->name, &known, "it has");
+    } else if (is_boolean_param(loader, levels, one->name) && literal(arena, one->value).kind != VALUE_BOOL) {
+        error_set_hint(problem_at(loader->problems, (struct position){0}, "%s: the param '%s' is a boolean",
+                                  one->option, one->name),
+                       "write true or false");
+    }
+}
+
+void loader_check_overrides(struct loader *loader, const struct node *levels)
+{
+    /* A stored run's options were typed for another spec, and apply as far as they fit. */
+    if (loader->stored)
+        return;
+    struct assignments sets = read_assignments(loader, "set"), variables = read_assignments(loader, "env");
+    FOR_EACH (one, &sets)
+        if (check_variant(loader, levels, one))
+            check_set(loader, levels, one);
+    FOR_EACH (one, &variables)
+        check_variant(loader, levels, one);
+}
+
+static struct node *gather(struct loader *loader, const char *option, const char *variant)
+{
+    struct node *map = NULL;
+    struct assignments all = read_assignments(loader, option);
+    FOR_EACH (one, &all) {
+        if (!text_equal(one->variant, variant))
+            continue;
+        struct value value = text_equal(option, "set") ? literal(loader->arena, one->value) : value_text(one->value);
+        map = map ? map : node_copy_map(loader->arena, NULL);
+        node_put(loader->arena, map,
+                 (struct entry){.name = one->name, .node = node_given(loader->arena, NULL, one->option, value)});
+    }
+    return map;
+}
+
+struct overrides loader_overrides(struct loader *loader, const char *variant)
+{
+    return (struct overrides){gather(loader, "set", variant), gather(loader, "env", variant)};
+}
+
+static struct node *given_option(struct loader *loader, const char *name)
+{
+    struct value value = request_option(loader->spec->request, name);
+    if (value.kind == VALUE_NIL)
+        return NULL;
+    AUTO_ERROR err = {0};
+    struct key key = *keys_find(spec_keys, name);
+    key.name = arena_printf(loader->arena, "--%s", name);
+    key.keys = NULL;
+    key.help = NULL;
+    if (setting_convert(&key, loader->arena, &value, &err))
+        return node_given(loader->arena, keys_find(spec_keys, name), key.name, value);
+    problem_with(loader->problems, NULL, &err);
+    return NULL;
+}
+
+struct node *loader_apply_options(struct loader *loader)
+{
+    static const char *const names[] = {"rounds", "jobs", "order", "seed"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct node *given = given_option(loader, names[i]);
+        if (given)
+            node_put(loader->arena, loader->root, (struct entry){.name = names[i], .node = given});
+    }
+    return given_option(loader, "timeout");
+}

@@ -1,0 +1,72 @@
+/* Gathering all of a spec's errors, so that they can be shown at once. */
+#include "spec/node.h"
+
+enum { MOST_PROBLEMS = 100 };
+
+bool problems_abound(const struct error *problems)
+{
+    size_t count = 0;
+    for (; problems; problems = problems->next)
+        count++;
+    return count >= MOST_PROBLEMS;
+}
+
+struct error *problem_at(struct error *problems, struct position at, const char *format, ...)
+{
+    AUTO_BUFFER message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+
+    AUTO_ERROR problem = {0};
+    error_set(&problem, "%s", buffer_text(&message));
+    error_locate(&problem, at);
+    if (problems_abound(problems)) {
+        error_set(&problem, "there are more errors; mend these first");
+        problem.line = 0;
+    }
+    const char *text = buffer_text(&message);
+    error_collect(problems, &problem);
+    struct error *added = problems;
+    while (added->next && !(added->line == at.line && added->column == at.column && text_equal(added->message, text)))
+        added = added->next;
+    return added;
+}
+
+void problem_with(struct error *problems, const struct node *node, struct error *err)
+{
+    node_blame(node, err);
+    if (problems_abound(problems))
+        error_release(err);
+    error_collect(problems, err);
+}
+
+static bool comes_after(const struct error *a, const struct error *b)
+{
+    return b->line && (!a->line || a->line > b->line || (a->line == b->line && a->column > b->column));
+}
+
+/* Swaps what two neighbours say, leaving the links. */
+static void swap_with_next(struct error *first)
+{
+    struct error *second = first->next, *third = second->next, held = *first;
+    *first = *second;
+    *second = held;
+    first->next = second;
+    second->next = third;
+}
+
+bool problems_conclude(struct error *problems)
+{
+    for (bool sorted = false; !sorted;) {
+        sorted = true;
+        for (struct error *problem = problems; problem->next; problem = problem->next)
+            if (comes_after(problem, problem->next)) {
+                swap_with_next(problem);
+                sorted = false;
+            }
+    }
+    problems->is_usage = error_is_set(problems);
+    return !error_is_set(problems);
+}

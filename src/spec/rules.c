@@ -1,0 +1,217 @@
+/* The rules by which a trial is judged: extractors, checks, facts and tolerated failures. */
+#include "base/suggest.h"
+#include "spec/loader.h"
+#include "spec/setting.h"
+#include "tensor/check.h"
+
+static bool has_broken_part(const struct node *node)
+{
+    bool broken = node->is_broken;
+    FOR_EACH (item, &node->items)
+        broken = broken || has_broken_part(*item);
+    FOR_EACH (entry, &node->entries)
+        broken = broken || has_broken_part(entry->node);
+    return broken;
+}
+
+static struct texts known_sources(struct loader *loader, const char *kind)
+{
+    struct texts known = {0};
+    if (text_equal(kind, "step")) {
+        FOR_EACH (step, &loader->steps)
+            ARRAY_ADD(loader->arena, &known, *step);
+    } else {
+        FOR_EACH (variant, &loader->spec->variants)
+            FOR_EACH (service, &node_as_map(node_get(variant->launch, "services"))->entries)
+                texts_add_once(loader->arena, &known, service->name);
+    }
+    if (!loader->stored)
+        return known;
+    const char *prefix = arena_printf(loader->arena, "%s:", kind);
+    FOR_EACH (trial, &loader->stored->trials)
+        FOR_EACH (kept, &trial_extras(*trial)->kept)
+            if (str_starts_with(str_of(kept->name), prefix))
+                texts_add_once(loader->arena, &known, kept->name + strlen(prefix));
+    return known;
+}
+
+static void read_source(struct loader *loader, struct extract_rule *rule)
+{
+    static const char *const kinds[] = {"step", "service", "file"};
+    const struct node *from = node_get(rule->node, "from");
+    rule->source = extraction_shape(rule->extraction)->reads_stdout ? SOURCE_STDOUT : SOURCE_OUTPUT;
+    if (from && from->kind == NODE_SCALAR)
+        rule->source = text_equal(from->text, "stdout")   ? SOURCE_STDOUT
+                       : text_equal(from->text, "stderr") ? SOURCE_STDERR
+                                                          : SOURCE_OUTPUT;
+    size_t kind =
+        from && from->kind == NODE_MAP ? loader_pick_kind(loader, from, "step service file", "from") : NO_INDEX;
+    if (kind >= COUNT_OF(kinds))
+        return;
+    rule->source = (enum source)(SOURCE_STEP + kind);
+    rule->from = node_get(from, kinds[kind]);
+    if (rule->source == SOURCE_FILE)
+        return;
+    struct texts known = known_sources(loader, kinds[kind]);
+    if (!texts_contain(&known, rule->from->text))
+        suggest_hint(problem_at(loader->problems, rule->from->at, "there is no %s named '%s' to read from", kinds[kind],
+                                rule->from->text),
+                     rule->from->text, &known, "there are");
+}
+
+static bool prepare_extraction(struct loader *loader, struct extract_rule *rule)
+{
+    struct members settings = {0};
+    FOR_EACH (entry, &rule->node->entries)
+        if (entry->node->kind != NODE_NULL && keys_find(extraction_keys, entry->name))
+            members_set(loader->arena, &settings, entry->name, loader_evaluate(loader, entry->node));
+    AUTO_ERROR err = {0};
+    const char *bad_key = NULL;
+    if (extraction_prepare(&settings, loader->arena, &rule->extraction, &bad_key, &err))
+        return true;
+    const struct node *culprit = bad_key ? node_get(rule->node, bad_key) : NULL;
+    problem_with(loader->problems, culprit ? culprit : rule->node, &err);
+    return false;
+}
+
+static void read_extractor(struct loader *loader, const struct node *node)
+{
+    struct extract_rule rule = {.node = node};
+    if (has_broken_part(node) || !prepare_extraction(loader, &rule)) {
+        loader->has_open_names = true;
+        return;
+    }
+    struct value optional = loader_evaluate(loader, node_get(node, "optional"));
+    rule.optional = optional.kind == VALUE_BOOL && optional.boolean;
+    read_source(loader, &rule);
+
+    const struct extraction_shape *shape = extraction_shape(rule.extraction);
+    bool lasts = rule.source == SOURCE_STEP &&
+                 texts_contain(&loader->lasting_names, arena_printf(loader->arena, "step:%s", rule.from->text));
+    FOR_EACH (name, &shape->names) {
+        /* The user did not choose a format's names, so one of them may well be an axis too. */
+        if (!shape->is_format || spec_name_kind(loader->spec, *name) == NAME_UNDECLARED)
+            loader_declare(loader, *name, NAME_EXTRACTED, node->at);
+        if (lasts)
+            ARRAY_ADD(loader->arena, &loader->lasting_names, *name);
+    }
+    loader->spec->has_format |= shape->is_format;
+    loader->has_open_names |= shape->is_format;
+    ARRAY_ADD(loader->arena, &loader->spec->extracts, rule);
+}
+
+static void read_check(struct loader *loader, const struct node *node)
+{
+    static const char *const kinds[] = {"each", "contains", "lacks", "file", "same", "tensor"};
+    if (node->kind == NODE_SCALAR)
+        ARRAY_ADD(loader->arena, &loader->spec->checks, (struct check_rule){CHECK_TRUE, node});
+    size_t kind = node->kind == NODE_MAP
+                      ? loader_pick_kind(loader, node, "each contains lacks file same tensor", "a check")
+                      : NO_INDEX;
+    if (kind >= COUNT_OF(kinds))
+        return;
+    struct check_rule rule = {(enum check_kind)(CHECK_EACH + kind), node_get(node, kinds[kind]),
+                              node_get(node, "equals")};
+    if (rule.kind != CHECK_FILE)
+        loader_refuse_keys(loader, node, "equals", "file");
+    else if (!rule.equals && !has_broken_part(node))
+        problem_at(loader->problems, node->at, "the file check needs the key 'equals'");
+    for (const char *const *field = tensor_check_fields; rule.kind == CHECK_TENSOR && *field; field++)
+        loader_declare(loader, *field, NAME_DERIVED, node->at);
+    ARRAY_ADD(loader->arena, &loader->spec->checks, rule);
+}
+
+static void read_fact(struct loader *loader, const struct entry *fact)
+{
+    static const char *const kinds[] = {"has", "count", "set", "map"};
+    size_t kind = loader_pick_kind(loader, fact->node, "has count set map", "a fact");
+    if (kind >= COUNT_OF(kinds) || has_broken_part(fact->node))
+        return;
+    const struct node *pattern = node_get(fact->node, kinds[kind]);
+    struct fact_rule rule = {fact->name, (enum fact_kind)kind, pattern->regex, node_get(fact->node, "key"),
+                             node_get(fact->node, "value")};
+    if (rule.kind != FACT_MAP)
+        loader_refuse_keys(loader, fact->node, "key value", "map");
+    else if (!rule.key || !rule.value)
+        problem_at(loader->problems, fact->node->at, "a map needs the keys 'key' and 'value'");
+    ARRAY_ADD(loader->arena, &loader->spec->facts, rule);
+}
+
+void loader_read_rules(struct loader *loader)
+{
+    const struct entry *extract = node_entry(loader->root, "extract");
+    loader->has_open_names |= extract && extract->node->is_broken;
+    FOR_EACH_ITEM (extractor, node_get(loader->root, "extract"))
+        read_extractor(loader, extractor);
+    FOR_EACH_ITEM (check, node_get(loader->root, "checks"))
+        read_check(loader, check);
+    FOR_EACH (fact, &node_as_map(node_get(node_get(loader->root, "evidence"), "facts"))->entries)
+        read_fact(loader, fact);
+}
+
+static void read_tolerated(struct loader *loader, const struct node *item)
+{
+    struct texts known = {0}, names = setting_texts(loader->arena, loader_evaluate(loader, item));
+    for (size_t status = STATUS_ERROR; status < STATUS_COUNT; status++)
+        ARRAY_ADD(loader->arena, &known, status_names[status]);
+    FOR_EACH (failure, &node_as_map(node_get(loader->root, "failures"))->entries)
+        ARRAY_ADD(loader->arena, &known, failure->name);
+    FOR_EACH (name, &names) {
+        if (!texts_contain(&known, *name))
+            suggest_hint(
+                problem_at(loader->problems, item->at, "'%s' is no failing status, nor a name of failures", *name),
+                *name, &known, "tolerate takes");
+        ARRAY_ADD(loader->arena, &loader->spec->tolerate, *name);
+    }
+}
+
+static bool has_axes(const struct loader *loader)
+{
+    bool any = false;
+    FOR_EACH (name, &loader->names)
+        any = any || spec_name_kind(loader->spec, *name) == NAME_AXIS ||
+              spec_name_kind(loader->spec, *name) == NAME_VARIANT_AXIS;
+    return any;
+}
+
+static void read_shown(struct loader *loader, const struct node *item)
+{
+    struct texts names = setting_texts(loader->arena, loader_evaluate(loader, item));
+    FOR_EACH (name, &names) {
+        /* An axis's members are known only once its values are: the plan checks those. */
+        if (!has_axes(loader) && !text_equal(*name, "exit_code"))
+            loader_need_value(loader, *name, item->at, "show names");
+        loader_note_use(loader, *name);
+        texts_add_once(loader->arena, &loader->spec->members_used, strchr(*name, '.') ? strchr(*name, '.') + 1 : *name);
+        ARRAY_ADD(loader->arena, &loader->spec->show, *name);
+    }
+}
+
+static void check_rows_exist(struct loader *loader, const struct node *each)
+{
+    bool any = loader->has_open_names;
+    FOR_EACH (rule, &loader->spec->extracts)
+        any = any || extraction_shape(rule->extraction)->gives_rows;
+    if (!any)
+        error_set_hint(
+            problem_at(loader->problems, each->at, "no extractor gives rows, so this check could never fail"),
+            "write the expression without 'each', or give the extractor 'keys' or 'take: all'");
+}
+
+void loader_check_references(struct loader *loader)
+{
+    FOR_EACH (check, &loader->spec->checks) {
+        if (check->kind == CHECK_EACH)
+            check_rows_exist(loader, check->node);
+        if (check->kind != CHECK_SAME)
+            continue;
+        if (text_equal(check->node->text, "stdout") && spec_name_kind(loader->spec, "stdout") < NAME_EXTRACTED)
+            loader->spec->compares_stdout = true;
+        else if (!text_equal(check->node->text, "exit_code"))
+            loader_need_value(loader, check->node->text, check->node->at, "same names");
+    }
+    FOR_EACH_ITEM (item, node_get(loader->root, "tolerate"))
+        read_tolerated(loader, item);
+    FOR_EACH_ITEM (item, node_get(loader->root, "show"))
+        read_shown(loader, item);
+}

@@ -1,0 +1,251 @@
+#include "spec/setting.h"
+
+#include "base/shell_words.h"
+#include "base/suggest.h"
+#include "base/units.h"
+
+#include <math.h>
+
+struct value setting_scalar(struct arena *arena, const char *text)
+{
+    if (text_equal(text, "true") || text_equal(text, "false"))
+        return value_bool(text_equal(text, "true"));
+    return value_from_spelling(arena, str_of(text));
+}
+
+struct texts setting_texts(struct arena *arena, struct value value)
+{
+    struct texts texts = {0};
+    if (value.kind == VALUE_LIST) {
+        FOR_EACH (item, &value.list)
+            ARRAY_ADD(arena, &texts, value_display(arena, *item));
+    } else if (value.kind != VALUE_NIL) {
+        ARRAY_ADD(arena, &texts, value_display(arena, value));
+    }
+    return texts;
+}
+
+const char *setting_describe(struct arena *arena, const struct key *key)
+{
+    static const char *const types[] = {[KEY_LITERAL] = "text",
+                                        [KEY_REGEX] = "a regex",
+                                        [KEY_EXPRESSION] = "an expression",
+                                        [KEY_TEXT] = "text",
+                                        [KEY_ANY] = "a value",
+                                        [KEY_BOOL] = "true or false",
+                                        [KEY_COUNT] = "a whole number",
+                                        [KEY_INTEGER] = "an integer",
+                                        [KEY_NUMBER] = "a number",
+                                        [KEY_DURATION] = "a duration",
+                                        [KEY_SIZE] = "a size",
+                                        [KEY_PERCENT] = "a percentage",
+                                        [KEY_COMMAND] = "a command",
+                                        [KEY_SCRIPT] = "a shell script"};
+    struct texts forms = texts_split(arena, key->choices ? key->choices : "", ' ');
+    if (types[key->type] && !(key->type == KEY_LITERAL && key->choices))
+        ARRAY_ADD(arena, &forms, types[key->type]);
+    if (key->keys)
+        ARRAY_ADD(arena, &forms, "a map");
+    if (key->form & KEY_LIST)
+        ARRAY_ADD(arena, &forms, "a list of these");
+    const char *last = forms.count ? forms.items[--forms.count] : "nothing";
+    return forms.count ? arena_printf(arena, "%s or %s", texts_join(arena, &forms, ", "), last) : last;
+}
+
+static bool refuse(const struct key *key, struct arena *arena, struct value value, struct error *err)
+{
+    bool is_scalar = value.kind != VALUE_LIST && value.kind != VALUE_MAP && value.kind != VALUE_NIL;
+    const char *given =
+        is_scalar ? arena_printf(arena, "'%s'", value_display(arena, value)) : value_kind_name(value.kind);
+    error_set(err, "%s takes %s, not %s", key->name, setting_describe(arena, key), given);
+    struct texts choices = texts_split(arena, key->choices ? key->choices : "", ' ');
+    const char *closest = is_scalar ? suggest_closest(value_display(arena, value), &choices) : NULL;
+    if (closest)
+        error_set_hint(err, "did you mean '%s'?", closest);
+    else if (key->help)
+        error_set_hint(err, "%s: %s", key->name, key->help);
+    return false;
+}
+
+static bool convert_number(const struct key *key, struct arena *arena, struct value *value, struct error *err)
+{
+    struct value number = value->kind == VALUE_TEXT ? value_from_spelling(arena, str_of(value->text)) : *value;
+    if (number.kind != VALUE_NUMBER || !isfinite(number.number))
+        return refuse(key, arena, *value, err);
+    bool is_whole = number.number == floor(number.number) && fabs(number.number) <= LARGEST_EXACT_INTEGER;
+    if ((key->type != KEY_NUMBER && !is_whole) || (key->type == KEY_COUNT && number.number < 0))
+        return refuse(key, arena, *value, err);
+    *value = number;
+    return true;
+}
+
+static bool convert_amount(const struct key *key, const char *text, struct value *value, struct error *err)
+{
+    double amount = 0;
+    uint64_t bytes = 0;
+    bool parsed = key->type == KEY_DURATION  ? duration_parse(text, &amount, err)
+                  : key->type == KEY_PERCENT ? percent_parse(text, &amount, err)
+                                             : size_parse(text, &bytes, err);
+    *value = value_number(key->type == KEY_SIZE ? (double)bytes : amount);
+    return parsed || FAIL_WITHIN(err, "%s", key->name);
+}
+
+static bool convert_words(struct arena *arena, struct value *value, struct error *err)
+{
+    struct texts words = {0};
+    if (value->kind == VALUE_LIST)
+        words = setting_texts(arena, *value);
+    else if (!shell_split(arena, value_display(arena, *value), &words, err))
+        return false;
+    *value = value_of_texts(arena, &words);
+    return true;
+}
+
+static bool convert_scalar(const struct key *key, struct arena *arena, struct value *value, struct error *err)
+{
+    const char *text = value_display(arena, *value);
+    struct texts choices = texts_split(arena, key->choices ? key->choices : "", ' ');
+    if (texts_contain(&choices, text)) {
+        *value = value_text(text);
+        return true;
+    }
+    switch (key->type) {
+    case KEY_BOOL:
+        *value = setting_scalar(arena, text);
+        return value->kind == VALUE_BOOL || refuse(key, arena, *value, err);
+    case KEY_COUNT:
+    case KEY_INTEGER:
+    case KEY_NUMBER:
+        return convert_number(key, arena, value, err);
+    case KEY_DURATION:
+    case KEY_SIZE:
+    case KEY_PERCENT:
+        return convert_amount(key, text, value, err);
+    case KEY_COMMAND:
+        return convert_words(arena, value, err);
+    case KEY_NO_SCALAR:
+    case KEY_CHOICE:
+        return refuse(key, arena, *value, err);
+    default:
+        *value = value_text(text);
+        return key->type != KEY_LITERAL || !key->choices || refuse(key, arena, *value, err);
+    }
+}
+
+static bool convert_map(const struct key *key, struct arena *arena, struct value *value, struct error *err)
+{
+    *value = value_copy(arena, *value);
+    FOR_EACH (member, &value->map) {
+        const struct key *inner = keys_find(key->keys, member->name);
+        if (!inner)
+            return FAIL(err, "%s has no key '%s'", key->name, member->name);
+        if (member->value.kind != VALUE_NIL && !setting_convert(inner, arena, &member->value, err))
+            return false;
+    }
+    return true;
+}
+
+bool setting_convert(const struct key *key, struct arena *arena, struct value *value, struct error *err)
+{
+    if (key->type == KEY_ANY)
+        return true;
+    if (value->kind == VALUE_MAP && key->keys)
+        return convert_map(key, arena, value, err);
+    if (value->kind == VALUE_LIST && (key->form & KEY_LIST)) {
+        struct key item_key = *key;
+        item_key.form = 0;
+        *value = value_copy(arena, *value);
+        FOR_EACH (item, &value->list)
+            if (!setting_convert(&item_key, arena, item, err))
+                return false;
+        return true;
+    }
+    bool has_text = value->kind == VALUE_MAP    ? members_find(&value->map, "name") != NULL
+                    : value->kind == VALUE_LIST ? key->type == KEY_COMMAND
+                                                : value->kind != VALUE_NIL;
+    return has_text ? convert_scalar(key, arena, value, err) : refuse(key, arena, *value, err);
+}
+
+static bool evaluate_words(const struct node *node, struct scope *scope, struct value *value, struct error *err)
+{
+    struct texts words = {0};
+    FOR_EACH_ITEM (part, node)
+        if (part->template && !template_add_words(part->template, scope, &words, err))
+            return node_blame(part, err);
+    *value = value_of_texts(scope->arena, &words);
+    return true;
+}
+
+static bool evaluate_scalar(const struct node *node, struct scope *scope, struct value *value, struct error *err)
+{
+    const struct key *key = node->key;
+    const char *text;
+    *value = value_text(node->text);
+    if (!node->template)
+        return true;
+    if (key->type == KEY_COMMAND)
+        return evaluate_words(node, scope, value, err);
+    if (key->type != KEY_SCRIPT && !template_evaluate(node->template, scope, value, err))
+        return false;
+    if (key->type == KEY_SCRIPT || (value->kind == VALUE_NIL && key->type != KEY_ANY)) {
+        /* For nil, this gives the error that names --set. */
+        if (!template_render(node->template, scope, &text, err))
+            return false;
+        *value = value_text(text);
+    }
+    if (!node->is_quoted && value->kind == VALUE_TEXT && !template_has_placeholders(node->template))
+        *value = setting_scalar(scope->arena, value->text);
+    return setting_convert(key, scope->arena, value, err);
+}
+
+static bool evaluate_list(const struct node *node, struct scope *scope, struct value *value, struct error *err)
+{
+    if (node->key && node->key->type == KEY_COMMAND && !(node->key->form & KEY_LIST))
+        return evaluate_words(node, scope, value, err);
+    struct values list = {0};
+    FOR_EACH (item, &node->items)
+        if (!setting_evaluate(*item, scope, ARRAY_ADD(scope->arena, &list, (struct value){0}), err))
+            return false;
+    *value = value_list(list);
+    return true;
+}
+
+static bool evaluate_map(const struct node *node, struct scope *scope, struct value *value, struct error *err)
+{
+    struct members map = {0};
+    FOR_EACH (entry, &node->entries)
+        if (!setting_evaluate(entry->node, scope, &ARRAY_ADD(scope->arena, &map, (struct member){entry->name})->value,
+                              err))
+            return false;
+    *value = value_map(map);
+    return true;
+}
+
+bool setting_evaluate(const struct node *node, struct scope *scope, struct value *value, struct error *err)
+{
+    *value = (struct value){0};
+    switch (node ? node->kind : NODE_NULL) {
+    case NODE_SCALAR:
+        return evaluate_scalar(node, scope, value, err) || node_blame(node, err);
+    case NODE_LIST:
+        return evaluate_list(node, scope, value, err);
+    case NODE_MAP:
+        return evaluate_map(node, scope, value, err);
+    case NODE_GIVEN:
+        *value = node->given;
+        return true;
+    default:
+        return true;
+    }
+}
+
+bool setting_get(const struct node *map, const char *name, struct scope *scope, struct value *value, struct error *err)
+{
+    return setting_evaluate(node_get(map, name), scope, value, err);
+}
+
+bool setting_test(const struct node *node, struct scope *scope, bool *holds, struct error *err)
+{
+    *holds = false;
+    return !node || !node->expression || expression_test(node->expression, scope, holds, err) || node_blame(node, err);
+}

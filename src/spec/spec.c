@@ -1,0 +1,136 @@
+#include "base/path.h"
+#include "base/text_reader.h"
+#include "spec/bindings.h"
+#include "spec/loader.h"
+#include "spec/setting.h"
+
+#include <errno.h>
+
+enum { LARGEST_SPEC = 8 << 20 };
+
+bool spec_read(const char *path, struct arena *arena, struct request_record *request, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    if (!text_read_file(path, LARGEST_SPEC, &text, err)) {
+        err->is_usage = true;
+        return err->errnum == ENOENT && FAIL_HINT(err, "name the spec's file, or write a first one with 'assay init'");
+    }
+    request->spec_path = arena_text(arena, path);
+    request->spec_text = buffer_keep(&text, arena);
+    return true;
+}
+
+const struct variant_spec *spec_variant(const struct spec *spec, const char *name)
+{
+    FOR_EACH (variant, &spec->variants)
+        if (text_equal(variant->name, name))
+            return variant;
+    return NULL;
+}
+
+enum name_kind spec_name_kind(const struct spec *spec, const char *name)
+{
+    size_t kind = lookup_find(&spec->declared, str_of(name));
+    return kind == NO_INDEX ? NAME_UNDECLARED : (enum name_kind)kind;
+}
+
+bool spec_uses(const struct spec *spec, const char *name)
+{
+    return lookup_find(&spec->used, str_of(name)) != NO_INDEX;
+}
+
+void spec_describe_values(const struct spec *spec, struct arena *arena, struct outline *outline)
+{
+    outline->show = spec->show;
+    outline->metrics = (struct metrics){0};
+    outline->facts = (struct texts){0};
+    FOR_EACH (rule, &spec->metrics)
+        ARRAY_ADD(arena, &outline->metrics, rule->metric);
+    FOR_EACH (fact, &spec->facts)
+        ARRAY_ADD(arena, &outline->facts, fact->name);
+}
+
+struct compare_rule spec_compare_rule(const struct spec *spec, struct compare_rule rule)
+{
+    rule.margin = value_get_number(spec->compare, "margin", rule.margin);
+    rule.confidence = value_get_number(spec->compare, "confidence", rule.confidence);
+    rule.max_cv = value_get_number(spec->compare, "max_cv", rule.max_cv);
+    return rule;
+}
+
+struct value request_option(const struct request_record *request, const char *name)
+{
+    return value_get(value_map(request->options), name);
+}
+
+struct value loader_evaluate(struct loader *loader, const struct node *node)
+{
+    struct bindings bindings = bindings_new(loader->spec, loader->arena);
+    struct value value;
+    AUTO_ERROR err = {0};
+    if (setting_evaluate(node, &bindings.scope, &value, &err))
+        return value;
+    if (!(bindings.touched & TOUCHED_NIL) || !error_is_set(loader->problems)) /* else it follows from another */
+        problem_with(loader->problems, NULL, &err);
+    return (struct value){0};
+}
+
+static void read_name(struct loader *loader)
+{
+    struct value name = loader_evaluate(loader, node_get(loader->root, "name"));
+    if (name.kind == VALUE_TEXT && *name.text)
+        loader->spec->name = name.text;
+}
+
+static void read_compare(struct loader *loader)
+{
+    const struct node *compare = node_get(loader->root, "compare"), *given = node_get(compare, "confidence");
+    loader->spec->compare = loader_evaluate(loader, compare);
+    double confidence = spec_compare_rule(loader->spec, DEFAULT_COMPARE_RULE).confidence;
+    if (compare && (confidence < 0.5 || confidence >= 1))
+        error_set_hint(problem_at(loader->problems, given ? given->at : compare->at,
+                                  "confidence must be at least 50%% and below 100%%"),
+                       "write it like 95%% or 99%%");
+}
+
+static struct spec *new_spec(const struct request_record *request, struct arena *arena)
+{
+    struct spec *spec = ARENA_NEW(arena, struct spec);
+    const char *path = request->spec_path;
+    *spec = (struct spec){
+        .arena = arena,
+        .evaluator = evaluator_new(arena),
+        .request = request,
+        .name = path && !text_equal(path, "-") ? path_stem(arena, path) : "assay",
+        .folder = path ? path_parent(arena, path_join(arena, request->folder, path)) : request->folder,
+        .args = setting_texts(arena, request_option(request, "args")),
+    };
+    return spec;
+}
+
+bool spec_load(const struct request_record *request, const struct record *stored, struct arena *arena,
+               const struct spec **spec, struct error *err)
+{
+    struct loader loader = {.spec = new_spec(request, arena), .arena = arena, .stored = stored, .problems = err};
+    error_release(err);
+    loader.root = node_parse_yaml(request->spec_text, request->spec_path ? request->spec_path : "spec", arena, err);
+    if (loader.root && loader.root->kind != NODE_MAP)
+        error_set_hint(problem_at(err, loader.root->at,
+                                  loader.root->kind == NODE_NULL ? "the spec is empty" : "a spec is a map of keys"),
+                       "the shortest one is 'run: COMMAND'; 'assay init' writes a fuller one");
+    if (loader.root && loader.root->kind == NODE_MAP) {
+        loader.spec->root = loader.root;
+        loader_validate(&loader);
+        loader_check_launches(&loader);
+        loader_build_variants(&loader);
+        loader_declare_inputs(&loader);
+        loader_read_rules(&loader);
+        loader_read_metrics(&loader);
+        loader_check_references(&loader);
+        loader_check_names(&loader);
+        read_name(&loader);
+        read_compare(&loader);
+    }
+    *spec = loader.spec;
+    return problems_conclude(err);
+}

@@ -1,0 +1,105 @@
+/* A spec, checked and compiled, with the command line's changes made. It never changes afterwards. */
+#pragma once
+
+#include "extract/extract.h"
+#include "model/record.h"
+#include "spec/node.h"
+
+struct variant_spec {
+    const char *name;
+    const struct node *own;      /* as written: reference, matrix, exclude and name are read from here */
+    const struct node *launch;   /* its launch keys, over those of the top */
+    const struct node *evidence; /* the evidence's, over launch; NULL without evidence */
+};
+
+enum source { SOURCE_OUTPUT, SOURCE_STDOUT, SOURCE_STDERR, SOURCE_STEP, SOURCE_SERVICE, SOURCE_FILE };
+
+struct extract_rule {
+    const struct node *node;
+    struct extraction *extraction;
+    enum source source;
+    const struct node *from; /* the step's or service's name, or the file's path */
+    bool optional;
+};
+
+struct metric_rule {
+    struct metric metric;
+    bool has_direction; /* the spec says which way is better */
+    const struct node *expr, *penalty;
+};
+
+enum check_kind { CHECK_TRUE, CHECK_EACH, CHECK_CONTAINS, CHECK_LACKS, CHECK_FILE, CHECK_SAME, CHECK_TENSOR };
+
+struct check_rule {
+    enum check_kind kind;
+    const struct node *node;   /* the expression, text, path, field or tensor */
+    const struct node *equals; /* for CHECK_FILE */
+};
+
+enum fact_kind { FACT_HAS, FACT_COUNT, FACT_SET, FACT_MAP };
+
+struct fact_rule {
+    const char *name;
+    enum fact_kind kind;
+    struct regex *regex;
+    const struct node *key, *value; /* for FACT_MAP */
+};
+
+enum name_kind {
+    NAME_UNDECLARED,
+    NAME_PARAM,
+    NAME_AXIS,
+    NAME_VARIANT_AXIS,
+    NAME_STEP_FIELD, /* NAME_wall and its kin */
+    NAME_EXTRACTED,
+    NAME_DERIVED, /* by a metric's expr, or by a tensor check */
+};
+
+struct spec {
+    struct arena *arena;
+    struct evaluator *evaluator;
+    const struct request_record *request;
+    const char *name;
+    const char *folder; /* that holds the spec's file */
+    struct texts args;  /* the words after "--" */
+
+    const struct node *root;   /* the top-level keys */
+    const struct node *launch; /* the top-level launch keys alone, for what belongs to no variant */
+    ARRAY_OF(struct variant_spec) variants;
+    struct members axis_settings; /* from --set: "axis" or "variant.axis" -> a comma list */
+
+    ARRAY_OF(struct extract_rule) extracts;
+    ARRAY_OF(struct metric_rule) metrics; /* none, if a format brings them */
+    struct indices derived;               /* the metrics with an expr, each after those that it uses */
+    ARRAY_OF(struct check_rule) checks;
+    ARRAY_OF(struct fact_rule) facts;
+    struct texts tolerate, show;
+    struct value compare; /* evaluated */
+    bool has_format;
+    bool compares_stdout; /* a check says `same: stdout` */
+
+    struct lookup declared; /* name -> enum name_kind */
+    struct lookup used;     /* the names that expressions, metrics and `show` use */
+    struct texts members_used;
+};
+
+/* Reads a spec's file as text for a request. Errors are usage errors. */
+MUST_CHECK bool spec_read(const char *path, struct arena *arena, struct request_record *request, struct error *err);
+
+/* request must outlive the spec. With stored, the spec is to judge that run's logs again: it then needs no `run`,
+ * and may use the run's axes and measured fields. On failure, err holds every error found, as usage errors. */
+MUST_CHECK bool spec_load(const struct request_record *request, const struct record *stored, struct arena *arena,
+                          const struct spec **spec, struct error *err);
+
+/* NULL if there is none of that name. */
+const struct variant_spec *spec_variant(const struct spec *spec, const char *name);
+enum name_kind spec_name_kind(const struct spec *spec, const char *name);
+bool spec_uses(const struct spec *spec, const char *name);
+
+/* Sets the metrics, show and facts of an outline. */
+void spec_describe_values(const struct spec *spec, struct arena *arena, struct outline *outline);
+/* rule, with what the spec says under `compare`. */
+struct compare_rule spec_compare_rule(const struct spec *spec, struct compare_rule rule);
+
+/* An option of the command line, by its long name. */
+struct value request_option(const struct request_record *request, const char *name);

@@ -1,0 +1,233 @@
+#include "base/suggest.h"
+#include "spec/keys.h"
+#include "spec/loader.h"
+#include "spec/setting.h"
+
+static const struct key any_value = {.name = "this", .type = KEY_ANY};
+
+static void validate(struct loader *loader, struct node *node, const struct key *key);
+
+static void mark_broken(struct node *node)
+{
+    *node = (struct node){.at = node->at, .is_broken = true};
+}
+
+static void reject(struct loader *loader, struct node *node, struct error *err)
+{
+    problem_with(loader->problems, node, err);
+    mark_broken(node);
+}
+
+static void reject_shape(struct loader *loader, struct node *node, const struct key *key)
+{
+    AUTO_ERROR err = {0};
+    const char *wanted = key->form & KEY_NAMED ? "a map of names" : setting_describe(loader->arena, key);
+    const char *given = node->kind == NODE_MAP    ? "a map"
+                        : node->kind == NODE_LIST ? "a list"
+                        : node->kind == NODE_NULL ? "an empty item"
+                                                  : arena_printf(loader->arena, "'%s'", node->text);
+    error_set(&err, "%s takes %s, not %s", key->name, wanted, given);
+    if (node->kind == NODE_MAP && key->type != KEY_NO_SCALAR)
+        error_set_hint(&err, "quote text that starts with { or holds ': '");
+    else if (key->help)
+        error_set_hint(&err, "%s: %s", key->name, key->help);
+    reject(loader, node, &err);
+}
+
+/* The same key, for one of the values inside a list or a map of names. */
+static const struct key *without_form(struct loader *loader, const struct key *key, unsigned form)
+{
+    struct key *inner = arena_copy(loader->arena, key, 1, sizeof *key);
+    inner->form &= ~form;
+    return inner;
+}
+
+static bool compile_template(struct loader *loader, struct node *node, enum template_kind kind, struct error *err)
+{
+    size_t offset = 0;
+    if (template_compile(loader->spec->evaluator, kind, node->text, &node->template, &offset, err))
+        return true;
+    error_locate(err, node_position(node, offset));
+    return false;
+}
+
+static bool compile_scalar(struct loader *loader, struct node *node, const struct key *key, struct error *err)
+{
+    struct str text = str_of(node->text);
+    struct value value = value_text(node->text);
+    bool is_placeholder = str_starts_with(text, "{") && str_ends_with(text, "}");
+    if (key->type == KEY_REGEX)
+        return regex_compile(node->text, loader->arena, &node->regex, err);
+    if (key->type == KEY_EXPRESSION && is_placeholder) {
+        error_set(err, "%s is a bare expression, not a template", key->name);
+        return FAIL_HINT(err, "remove the braces");
+    }
+    if (key->type == KEY_EXPRESSION)
+        return expression_compile(loader->spec->evaluator, node->text, &node->expression, err);
+    if (key->type < KEY_TEXT && !(is_placeholder && (key->keys || (key->form & KEY_LIST)) && !key->choices))
+        return setting_convert(key, loader->arena, &value, err);
+
+    enum template_kind kind = key->type == KEY_COMMAND  ? TEMPLATE_WORDS
+                              : key->type == KEY_SCRIPT ? TEMPLATE_SCRIPT
+                                                        : TEMPLATE_TEXT;
+    if (!compile_template(loader, node, kind, err))
+        return false;
+    return kind != TEMPLATE_TEXT || template_has_placeholders(node->template) ||
+           setting_convert(key, loader->arena, &value, err);
+}
+
+static void reject_unknown_key(struct loader *loader, struct entry *entry, const struct key *key)
+{
+    struct texts known = {0};
+    keys_add_names(key->keys, loader->arena, &known);
+    bool at_top = key->keys == spec_keys;
+    struct error *problem = problem_at(loader->problems, entry->at, "unknown key '%s'%s%s", entry->name,
+                                       at_top ? "" : " in ", at_top ? "" : key->name);
+    if (!at_top && keys_find(spec_keys, entry->name) && !keys_find(launch_keys, entry->name))
+        error_set_hint(problem, "'%s' belongs at the top of the spec", entry->name);
+    else
+        suggest_hint(problem, entry->name, &known, "the keys here are");
+    mark_broken(entry->node);
+
+    /* It stands in for the key that was meant, which then is not reported missing as well. */
+    const char *meant = suggest_closest(entry->name, &known);
+    entry->name = meant ? meant : entry->name;
+    loader->has_open_names |= text_equal(meant, "extract") || text_equal(meant, "metrics");
+}
+
+static void require_keys(struct loader *loader, const struct node *map, const struct key *keys)
+{
+    for (const struct key *key = keys; key->name || key->keys; key++) {
+        const struct entry *entry = key->name ? node_entry(map, key->name) : NULL;
+        if (!key->name)
+            require_keys(loader, map, key->keys);
+        else if ((key->form & KEY_REQUIRED) && !node_get(map, key->name) && !(entry && entry->node->is_broken))
+            error_set_hint(problem_at(loader->problems, map->at, "%s needs the key '%s'", map->key->name, key->name),
+                           "%s: %s", key->name, key->help);
+    }
+}
+
+static void validate_map(struct loader *loader, struct node *map, const struct key *key)
+{
+    FOR_EACH (entry, &map->entries) {
+        const struct key *inner = keys_find(key->keys, entry->name);
+        if (inner)
+            validate(loader, entry->node, inner);
+        else if (!problems_abound(loader->problems))
+            reject_unknown_key(loader, entry, key);
+        else
+            mark_broken(entry->node);
+    }
+    require_keys(loader, map, key->keys);
+}
+
+static void validate_words(struct loader *loader, struct node *list, const struct key *key)
+{
+    FOR_EACH (item, &list->items) {
+        struct node *word = *item;
+        AUTO_ERROR err = {0};
+        word->key = key;
+        if (word->kind == NODE_NULL && word->text)
+            word->kind = NODE_SCALAR;
+        if (word->kind != NODE_SCALAR && !word->is_broken) {
+            error_set(&err, "a word of a command must be text");
+            error_set_hint(&err, "quote a word that starts with { or [, or holds ': '");
+        }
+        if (error_is_set(&err) || (!word->is_broken && !compile_template(loader, word, TEMPLATE_TEXT, &err)))
+            reject(loader, word, &err);
+    }
+}
+
+static void validate_list(struct loader *loader, struct node *list, const struct key *key)
+{
+    if (key->form & KEY_LIST) {
+        const struct key *inner = without_form(loader, key, KEY_LIST);
+        FOR_EACH (item, &list->items) {
+            if ((*item)->kind == NODE_NULL && !(*item)->is_broken)
+                reject_shape(loader, *item, inner);
+            validate(loader, *item, inner);
+        }
+    } else if (key->type == KEY_COMMAND) {
+        validate_words(loader, list, key);
+    } else if (key->type == KEY_ANY) {
+        FOR_EACH (item, &list->items)
+            validate(loader, *item, &any_value);
+    } else {
+        reject_shape(loader, list, key);
+    }
+}
+
+static void validate_entries(struct loader *loader, struct node *map, const struct key *key)
+{
+    FOR_EACH (entry, &map->entries)
+        validate(loader, entry->node, key);
+}
+
+static void validate(struct loader *loader, struct node *node, const struct key *key)
+{
+    AUTO_ERROR err = {0};
+    node->key = key;
+    if (node->kind == NODE_NULL)
+        return;
+    if (key->form & KEY_NAMED) {
+        if (node->kind == NODE_MAP)
+            validate_entries(loader, node, without_form(loader, key, KEY_NAMED));
+        else
+            reject_shape(loader, node, key);
+    } else if (node->lacks_quotes && node->entries.count == 1 && key->type != KEY_NO_SCALAR) {
+        error_set(&err, "YAML reads {%s} as a map", node->entries.items[0].name);
+        error_set_hint(&err, "quote the placeholder: \"{%s}\"", node->entries.items[0].name);
+        reject(loader, node, &err);
+    } else if (node->kind == NODE_LIST) {
+        validate_list(loader, node, key);
+    } else if (node->kind == NODE_SCALAR) {
+        if (!compile_scalar(loader, node, key, &err))
+            reject(loader, node, &err);
+    } else if (key->keys) {
+        validate_map(loader, node, key);
+    } else if (key->type == KEY_ANY) {
+        validate_entries(loader, node, &any_value);
+    } else {
+        reject_shape(loader, node, key);
+    }
+}
+
+void loader_validate(struct loader *loader)
+{
+    static const struct key whole_spec = {.name = "a spec", .keys = spec_keys};
+    loader->root->key = &whole_spec;
+    validate_map(loader, loader->root, &whole_spec);
+}
+
+size_t loader_pick_kind(struct loader *loader, const struct node *map, const char *kinds, const char *what)
+{
+    struct texts names = texts_split(loader->arena, kinds, ' ');
+    size_t picked = NO_INDEX;
+    bool has_broken = map->is_broken;
+    FOR_EACH (entry, &map->entries) {
+        size_t kind = texts_find(&names, entry->name);
+        has_broken |= entry->node->is_broken;
+        if (kind == NO_INDEX || entry->node->kind == NODE_NULL)
+            continue;
+        if (picked != NO_INDEX) {
+            error_set_hint(problem_at(loader->problems, entry->at, "%s cannot have both '%s' and '%s'", what,
+                                      names.items[picked], entry->name),
+                           "keep one of them");
+            return NO_INDEX;
+        }
+        picked = kind;
+    }
+    if (picked == NO_INDEX && !has_broken)
+        problem_at(loader->problems, map->at, "%s needs one of the keys %s", what,
+                   texts_join(loader->arena, &names, ", "));
+    return picked;
+}
+
+void loader_refuse_keys(struct loader *loader, const struct node *map, const char *keys, const char *kind)
+{
+    struct texts names = texts_split(loader->arena, keys, ' ');
+    FOR_EACH (entry, &map->entries)
+        if (entry->node->kind != NODE_NULL && texts_contain(&names, entry->name))
+            error_set_hint(problem_at(loader->problems, entry->at, "'%s' goes only with %s", entry->name, kind),
+                           "remove it from here");
+}
