@@ -38,8 +38,8 @@ def made_up(trial, variants=("a", "b"), matrix=None, metrics=(WALL,), rounds=12,
         if facts and number == rounds:
             trials.append({"case": c, "variant": v, "status": "pass", "facts": facts[v]})
     return {"name": "demo", "axes": list(matrix), "cases": cases, "variants": variants, "metrics": metrics,
-            "rounds": rounds, "trials": trials, "stops": ["rounds"] * len(cases), "facts": list(facts[0]) if facts else [],
-            "folder": "runs/demo", "argv": ["assay", "run"], **rest}
+            "rounds": rounds, "trials": trials, "stops": ["rounds"] * len(cases),
+            "facts": list(facts[0]) if facts else [], "folder": "runs/demo", "argv": ["assay", "run"], **rest}
 
 
 def report(run, form="text", width=80, style="unicode"):

@@ -3,7 +3,6 @@
 #include "report/csv_writer.h"
 #include "report/writers.h"
 
-
 struct sheet {
     FILE *out;
     struct arena arena;
@@ -112,10 +111,9 @@ static void put_comparison(struct sheet *sheet, const struct comparison *c)
 {
     AUTO_ARENA arena = {0};
     struct csv_writer *csv = &sheet->csv;
-    const double figures[] = {c->ratio,           c->low,        c->high,
-                              c->min_ratio,       c->max_ratio,  c->ratio_of_medians,
-                              c->ratio_of_means,  c->difference, c->difference_low,
-                              c->difference_high};
+    const double figures[] = {
+        c->ratio,          c->low,        c->high,           c->min_ratio,      c->max_ratio, c->ratio_of_medians,
+        c->ratio_of_means, c->difference, c->difference_low, c->difference_high};
     struct texts causes = {0};
     FOR_EACH (cause, &c->causes)
         ARRAY_ADD(&arena, &causes, cause->field);

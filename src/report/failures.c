@@ -8,9 +8,9 @@ enum { EXCERPT_LINES = 10, EXCERPT_WIDTH = 240 };
 void likeness_add(struct buffer *out, const char *text)
 {
     for (const char *c = text; c && *c; c++) {
-        if (is_digit(*c))
-            c += strspn(c, "0123456789.") - 1;
-        buffer_add_char(out, is_digit(*c) || *c == '.' ? '#' : *c);
+        size_t figures = is_digit(*c) ? strspn(c, "0123456789.") : 0;
+        buffer_add_str(out, (struct str){figures ? "#" : c, 1});
+        c += figures ? figures - 1 : 0;
     }
     buffer_add_char(out, '\n');
 }
@@ -55,14 +55,14 @@ struct failure_groups failures_group(struct arena *arena, const struct record *r
         buffer_set_len(&key, 0);
         describe_kind(&key, trial);
         size_t at = lookup_add(&kinds, &scratch, buffer_str(&key), groups.count);
-        if (at == groups.count)
-            ARRAY_ADD(arena, &groups, (struct failure_group){.first = trial});
+        struct failure_group *group =
+            at < groups.count ? &groups.items[at] : ARRAY_ADD(arena, &groups, (struct failure_group){.first = trial});
         const size_t place[] = {at, trial->case_index, trial->variant_index};
         if (lookup_add(&places, &scratch, (struct str){(const char *)place, sizeof place}, i) == i)
-            ARRAY_ADD(arena, &groups.items[at].places, trial);
-        if (!text_equal(trial_extras(trial)->reason, trial_extras(groups.items[at].first)->reason))
-            groups.items[at].reasons_differ = true;
-        groups.items[at].trials++;
+            ARRAY_ADD(arena, &group->places, trial);
+        if (!text_equal(trial_extras(trial)->reason, trial_extras(group->first)->reason))
+            group->reasons_differ = true;
+        group->trials++;
         groups.trials++;
     }
     return groups;

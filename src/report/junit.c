@@ -45,9 +45,9 @@ static void add_trials(struct arena *arena, const struct record *record, const s
         return;
     }
     const struct trial_extras *extras = trial_extras(trial);
-    const char *message = arena_printf(arena, "%s%s%s%s", trial->tolerated ? "tolerated: " : "",
-                                       wording_status(arena, trial), extras->reason ? ": " : "",
-                                       prose_text(arena, extras->reason));
+    const char *message =
+        arena_printf(arena, "%s%s%s%s", trial->tolerated ? "tolerated: " : "", wording_status(arena, trial),
+                     extras->reason ? ": " : "", prose_text(arena, extras->reason));
     if (trial->tolerated) {
         test->skipped = !tally->timed[STATUS_PASS];
         test->message = message;
@@ -62,7 +62,8 @@ static void add_trials(struct arena *arena, const struct record *record, const s
 static const char *measure_name(struct arena *arena, const struct outline *outline, const struct summary *summary)
 {
     const char *series = wording_series(arena, summary->keys);
-    return arena_printf(arena, "%s%s%s", series, *series ? " " : "", outline->metrics.items[summary->metric_index].name);
+    return arena_printf(arena, "%s%s%s", series, *series ? " " : "",
+                        outline->metrics.items[summary->metric_index].name);
 }
 
 static void add_comparison(struct arena *arena, const struct record *record, const struct comparison *comparison,
@@ -71,8 +72,9 @@ static void add_comparison(struct arena *arena, const struct record *record, con
     const struct outline *outline = &record->outline;
     const char *variant = prose_name(arena, outline->variants.items[comparison->variant->variant_index].name);
     const char *reference = prose_name(arena, outline->variants.items[comparison->reference->variant_index].name);
-    const char *sentence = arena_printf(arena, "%s: %s", measure_name(arena, outline, comparison->variant),
-                                        prose_plain(arena, wording_sentence(arena, record, comparison, variant, reference)));
+    const char *sentence =
+        arena_printf(arena, "%s: %s", measure_name(arena, outline, comparison->variant),
+                     prose_plain(arena, wording_sentence(arena, record, comparison, variant, reference)));
     if (comparison->gate == GATE_FAILED)
         fail(arena, test, "regression", sentence);
     else if (comparison->gate == GATE_OPEN && outline->compare.strict)
@@ -101,8 +103,8 @@ static void fill_case(struct arena *arena, const struct analysis *analysis, size
             add_comparison(arena, record, comparison, &tests[comparison->variant->variant_index]);
     FOR_EACH (summary, &results->summaries) {
         const struct metric *metric = &record->outline.metrics.items[summary->metric_index];
-        const char *median = scale_amount(arena, scale_for_summaries(arena, metric, &(const struct summary *){summary}, 1),
-                                          summary->median);
+        const char *median = scale_amount(
+            arena, scale_for_summaries(arena, metric, &(const struct summary *){summary}, 1), summary->median);
         ARRAY_ADD(arena, &tests[summary->variant_index].output,
                   arena_printf(arena, "%s: %s (median of %zu)", measure_name(arena, &record->outline, summary), median,
                                summary->samples.count));

@@ -14,7 +14,8 @@ static const char *mark_at(const struct plot *plot, double column, size_t width,
     bool on_whisker = column >= low && column <= high;
     if (column == 0 && (plot->center < 0 || (plot->low < 0 && column_of(plot->center, width) > 0)))
         return "<";
-    if (column == (double)(width - 1) && (plot->center > 1 || (plot->high > 1 && column_of(plot->center, width) < column)))
+    if (column == (double)(width - 1) &&
+        (plot->center > 1 || (plot->high > 1 && column_of(plot->center, width) < column)))
         return ">";
     if (column == column_of(plot->center, width))
         return unicode ? "●" : "o";

@@ -9,11 +9,8 @@
 enum { FILE_WIDTH = 120, WORTH_A_WRITE = 1 << 16 };
 
 static const struct report_format formats[] = {
-    {"text", "txt", report_write_text},
-    {"md", "md", report_write_markdown},
-    {"json", "json", report_write_json},
-    {"csv", "csv", report_write_summary_csv},
-    {"junit", "xml", report_write_junit},
+    {"text", "txt", report_write_text},       {"md", "md", report_write_markdown},  {"json", "json", report_write_json},
+    {"csv", "csv", report_write_summary_csv}, {"junit", "xml", report_write_junit},
 };
 
 static bool has_evidence(const struct outline *outline)

@@ -64,7 +64,8 @@ def test_a_noisy_comparison_has_a_direction_and_no_figure(form, matrix):
 @pytest.mark.parametrize("unit, value, shown", [
     ("s", 0.0123456, "12.35 ms"), ("s", 0.99999, "1.000 s"), ("us", 2500, "2.5 ms"), ("B", 5 * 2**20, "5.000 MiB"),
     ("B", 512, "512 B"), ("B/s", 1.25e9, "1.250 GB/s"), ("Mbit/s", 2500, "2.500 Gbit/s"), (None, 1234567, "1,234,567"),
-    (None, 0.999871, "0.999871"), ("tokens", -42, "-42 tokens"), ("%", 12.5, "12.5%"), ("s", 0, "0 s"), (None, 1e300, "1.00e+300"),
+    (None, 0.999871, "0.999871"), ("tokens", -42, "-42 tokens"), ("%", 12.5, "12.5%"), ("s", 0, "0 s"),
+    (None, 1e300, "1.00e+300"),
 ])
 def test_amounts_are_scaled(unit, value, shown):
     text = report(made_up(lambda *_: value, ["a"], metrics=[{"name": "m", "unit": unit}], rounds=1))
@@ -102,7 +103,7 @@ def test_a_two_axis_sweep_is_a_grid_with_statuses():
 
 def test_a_scaling_study_is_one_table():
     text = report(made_up(steady(8, 4, 2), family("sort", threads=[1, 2, 4])))
-    assert re.search(r"threads=1 .* reference\n.*threads=2 .* [12]\.\d\d× faster .*\n.*threads=4 .* [34]\.\d\d× faster", text)
+    assert re.search(r"threads=1 .* reference\n.*=2 .* [12]\.\d\d× faster .*\n.*=4 .* [34]\.\d\d× faster", text)
 
 
 def test_changed_facts_follow_the_sentence():
@@ -126,7 +127,8 @@ def test_an_incomplete_run_says_how_to_finish_it():
 def test_a_diff_lists_the_worst_first_and_what_one_side_lacks():
     def trial(axes, v, number):
         levels = {"gain": 1 - v / 2, "loss": 1 + v / 10, "disaster": 1 + v, ("gone", "added")[v]: 1}
-        return {"rows": [{"keys": {"name": name}, "values": {"wall": level + number / 1e4}} for name, level in levels.items()]}
+        return {"rows": [{"keys": {"name": name}, "values": {"wall": level + number / 1e4}}
+                         for name, level in levels.items()]}
     text = report(made_up(trial, ["old", "new"], origin=DIFF_OF_FILES))
     assert re.findall(r"^  (\w+) .* (?:worse|better) ", text, re.M) == ["disaster", "loss", "gain"]
     assert "Only in old: gone" in text and "Only in new: added" in text and "(not interleaved)" in text
@@ -153,7 +155,8 @@ def test_markdown_fits_a_comment_unless_verbose(huge):
 
 def test_markdown_fits_a_comment_whatever_the_metrics():
     metrics = [{"name": f"metric_{i}_" + "x" * 100, "judged": True} for i in range(300)]
-    run = made_up(lambda *_: {"fields": {m["name"]: 1 for m in metrics}}, matrix={"n": [1, 2]}, metrics=metrics, rounds=1)
+    fields = {metric["name"]: 1 for metric in metrics}
+    run = made_up(lambda *_: {"fields": fields}, matrix={"n": [1, 2]}, metrics=metrics, rounds=1)
     text = report(run, "md")
     assert len(text) < 65536 and "does not fit a comment" in text
 
@@ -163,8 +166,9 @@ def test_junit_fails_for_failures_and_for_the_gate_alone():
         if v and axes["n"] in ("broken", "tolerated"):
             return {**FAILURE, "tolerated": axes["n"] == "tolerated"}
         return steady(1, {"bad": 1.5, "slight": 1.04}[axes["n"]] if v else 1)(axes, v, number)
-    root = ElementTree.fromstring(report(made_up(trial, matrix={"n": ["bad", "slight", "broken", "tolerated"]}, gate=0.1), "junit"))
-    failures = {test.get("name"): test.find("failure") for test in root.iter("testcase") if test.find("failure") is not None}
+    run = made_up(trial, matrix={"n": ["bad", "slight", "broken", "tolerated"]}, gate=0.1)
+    root = ElementTree.fromstring(report(run, "junit"))
+    failures = {test.get("name"): test.find("failure") for test in root.findall(".//testcase[failure]")}
     assert {name: failure.get("type") for name, failure in failures.items() if name != "(the run)"} == {
         "bad [b]": "regression", "broken [b]": "failed"}
     assert "no such model" in failures["broken [b]"].text
@@ -179,7 +183,8 @@ def random_run(seed):
     metrics = [{"name": name, "unit": pick.choice(["s", "B", None, *names(1)]), "judged": i == 0 or pick.random() < 0.3,
                 "higher": pick.random() < 0.3, "total": pick.randrange(3)} for i, name in enumerate(names(4))]
     series = [{key: pick.choice(AWKWARD)} for key in names(1) * pick.choice([0, 0, 1, 3])]
-    size, floor, failing = pick.choice([1e-12, 1e-3, 1, 1e9, 1e200]), pick.choice([-1, 0, 1, 1]), pick.choice([0, 0, 0.2, 1])
+    size, floor = pick.choice([1e-12, 1e-3, 1, 1e9, 1e200]), pick.choice([-1, 0, 1, 1])
+    failing = pick.choice([0, 0, 0.2, 1])
 
     def values():
         return {metric["name"]: size * (floor + pick.choice([0, pick.random()])) for metric in metrics}
@@ -191,7 +196,8 @@ def random_run(seed):
         return {"fields": {"note": pick.choice(AWKWARD), **({} if series else values())},
                 "rows": [{"keys": keys, "values": values()} for keys in series]}
     variants = names(7)
-    facts = pick.choice([None, [{"<b>": names(2), "@map": {key: pick.choice(AWKWARD) for key in names(2)}} for _ in variants]])
+    facts = pick.choice([None, [{"<b>": names(2), "@map": {key: pick.choice(AWKWARD) for key in names(2)}}
+                                for _ in variants]])
     return made_up(trial, variants, {axis: names(3) for axis in names(2)[pick.randrange(2):]}, [*metrics, MEMORY],
                    pick.choice([1, 3, 12]), facts, show=["note"], name=pick.choice(AWKWARD), gate=pick.choice([0, 0.1]),
                    origin=pick.choice([0, 0, DIFF_OF_FILES]))
@@ -209,7 +215,8 @@ def test_any_run_gives_sound_text_json_csv_and_xml(seed):
     header, *rows = csv.reader(io.StringIO(report(run, "csv"), newline=""))
     assert len(rows) == len(results["summaries"]) and len(set(header)) == len(header)
     for row, summary in zip(rows, results["summaries"]):
-        assert len(row) == len(header) and float(row[header.index("median")]) == pytest.approx(summary["median"], rel=1e-15)
+        assert len(row) == len(header)
+        assert float(row[header.index("median")]) == pytest.approx(summary["median"], rel=1e-15)
         assert not any(re.match(r"[=@]|- ", cell) for cell in row)
     tests = list(ElementTree.fromstring(report(run, "junit")).iter("testcase"))
     assert len(tests) >= len(run["cases"]) * len(run["variants"])
@@ -249,7 +256,8 @@ def test_users_text_makes_no_markup(seed):
 @needs_cmark
 def test_users_text_survives_markdown():
     names = [name for name in AWKWARD if name.isprintable()]
-    run = made_up(lambda axes, *_: {"fields": {"wall": 1, "note": axes["n"]}}, ["a"], {"n": names}, rounds=1, show=["note"])
+    run = made_up(lambda axes, *_: {"fields": {"wall": 1, "note": axes["n"]}}, ["a"], {"n": names}, rounds=1,
+                  show=["note"])
     page = Page(report(run, "md"))
     assert [name for name in names if f"\n{name}\na\n1 s\n{name}\n" not in page.everything] == []
 

@@ -84,7 +84,8 @@ static bool can_plot(const struct comparison *comparison)
 /* On a log axis that holds the margin, and that one wide interval cannot stretch far. */
 static void add_plots(struct story *story, struct table *table, size_t column, const struct entries *entries)
 {
-    double greatest = fmax(2 * log1p(story->outline->compare.margin), 1e-6), least = -greatest, low = least, high = greatest;
+    double greatest = fmax(2 * log1p(story->outline->compare.margin), 1e-6), least = -greatest, low = least,
+           high = greatest;
     FOR_EACH (entry, entries) {
         if (!can_plot(entry->comparison))
             continue;
@@ -97,8 +98,12 @@ static void add_plots(struct story *story, struct table *table, size_t column, c
     double span = fmax(greatest, fmin(high, greatest + reach)) - left;
     for (size_t i = 0; i < entries->count; i++) {
         const struct comparison *c = entries->items[i].comparison;
-        struct plot plot = {
-            (log(c->low) - left) / span, (log(c->high) - left) / span, NAN, NAN, (log(c->ratio) - left) / span, -left / span};
+        struct plot plot = {(log(c->low) - left) / span,
+                            (log(c->high) - left) / span,
+                            NAN,
+                            NAN,
+                            (log(c->ratio) - left) / span,
+                            -left / span};
         if (can_plot(c))
             table->rows.items[i].cells[column] =
                 (struct cell){.tone = wording_tone(c), .plot = arena_copy(story->arena, &plot, 1, sizeof plot)};

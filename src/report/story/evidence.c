@@ -53,7 +53,8 @@ void story_tell_evidence(struct story *story)
     FOR_EACH (comparison, &story->judged) {
         const struct comparison *c = *comparison;
         const size_t key[] = {c->variant->case_index, c->variant->variant_index, c->reference->variant_index};
-        if (c->changed.count && lookup_add(&seen, story->arena, (struct str){(const char *)key, sizeof key}, changed.count) == changed.count)
+        if (c->changed.count && lookup_add(&seen, story->arena, (struct str){(const char *)key, sizeof key},
+                                           changed.count) == changed.count)
             ARRAY_ADD(story->arena, &changed, c);
     }
     if (!changed.count)
@@ -66,7 +67,8 @@ void story_tell_evidence(struct story *story)
         const struct comparison *c = changed.items[i];
         const char *name = story_case_name(story, c->variant->case_index);
         story_say(story, BLOCK_ITEM, TONE_PLAIN, "From %s to %s%s%s", story->mentions[c->reference->variant_index],
-                  story->mentions[c->variant->variant_index], *name ? ", in " : "", *name ? prose_name(story->arena, name) : "");
+                  story->mentions[c->variant->variant_index], *name ? ", in " : "",
+                  *name ? prose_name(story->arena, name) : "");
         story_tell_changed_facts(story, c);
     }
     story_say_more(story, shown, changed.count);

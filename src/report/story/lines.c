@@ -114,7 +114,8 @@ const char *tally_status(struct arena *arena, const struct tally *tally)
         return status;
     if (!failed)
         return arena_printf(arena, "%s %s", trial_kind_names[trial->kind], status);
-    return arena_printf(arena, "%u of %u %s", failed, failed + passed, failed == tally->timed[trial->status] ? status : "failed");
+    return arena_printf(arena, "%u of %u %s", failed, failed + passed,
+                        failed == tally->timed[trial->status] ? status : "failed");
 }
 
 enum tone tally_tone(const struct tally *tally)

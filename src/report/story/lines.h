@@ -5,10 +5,10 @@
 
 struct line {
     size_t case_index, variant_index, position;
-    const struct members *keys;      /* NULL if the variant gave nothing in this case */
+    const struct members *keys;       /* NULL if the variant gave nothing in this case */
     const struct summary **summaries; /* by metric; NULL for those that it lacks */
-    const struct tally *tally;       /* on one line of each case and variant, otherwise NULL */
-    double order;                    /* for sorting */
+    const struct tally *tally;        /* on one line of each case and variant, otherwise NULL */
+    double order;                     /* for sorting */
 };
 
 /* The lines whose series have keys of the same names. */

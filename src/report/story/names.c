@@ -24,7 +24,7 @@ static void find_shared_ends(const char *const *names, size_t count, size_t *hea
     size_t word = *head ? *head - 1 : 0;
     while (word && first.data[word - 1] != ' ')
         word--;
-    if (first.data[word] == '-') /* an option stays with its value */
+    if (str_starts_with(str_skip(first, word), "-")) /* an option stays with its value */
         *head = word;
     while (*tail && (*head + *tail > shortest || first.data[first.len - *tail] != ' '))
         --*tail;
