@@ -104,6 +104,10 @@ def read_files(folder: Path) -> Cost:
     return Cost(time.perf_counter() - start, time.process_time() - cpu, 0, b"")
 
 
+def quickest(costs: list[Cost]) -> Cost:
+    return min(costs, key=lambda cost: cost.wall)
+
+
 def measure(name: str, folder: Path, args: argparse.Namespace) -> str:
     case = CASES[name]
     myself = [sys.executable, __file__, name, "--mebibytes", str(args.mebibytes), "--folder", str(folder), "--step"]
@@ -112,7 +116,7 @@ def measure(name: str, folder: Path, args: argparse.Namespace) -> str:
     command = [str(args.assay), "verify", str(folder / "actual.bin"), str(folder / "expected.bin"), "--dtype",
                case.dtype, *layout, "--min-cosine", "0.99", "--max-error", "1", "--format", "json"]
     rounds = [(read_files(folder), launch(command, {"ASSAY_KERNELS": case.kernels})) for _ in range(args.rounds)]
-    reading, ours = (min(costs, key=lambda cost: cost.wall) for costs in zip(*rounds))
+    reading, ours = quickest([pair[0] for pair in rounds]), quickest([pair[1] for pair in rounds])
     theirs = launch([*myself, "numpy"], {})
     for field, value in json.loads(theirs.output).items():
         if abs(json.loads(ours.output)[field] - value) > 1e-4:

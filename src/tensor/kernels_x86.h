@@ -74,12 +74,11 @@ AVX2 static INLINE __m256 load_floats(enum dtype_id id, const unsigned char *ele
 }
 
 /* The types that load_floats knows. */
-#define EACH_NARROW_TYPE(DO)                                                                                           \
-    DO(DTYPE_F32)                                                                                                      \
-    DO(DTYPE_F16)                                                                                                      \
-    DO(DTYPE_BF16)                                                                                                     \
-    DO(DTYPE_E4M3FN) DO(DTYPE_E4M3FNUZ) DO(DTYPE_E5M2) DO(DTYPE_E5M2FNUZ) DO(DTYPE_I16) DO(DTYPE_U16) DO(DTYPE_I8)     \
-        DO(DTYPE_U8)
+// clang-format off
+#define EACH_NARROW_TYPE(DO) \
+    DO(DTYPE_F32) DO(DTYPE_F16) DO(DTYPE_BF16) DO(DTYPE_E4M3FN) DO(DTYPE_E4M3FNUZ) DO(DTYPE_E5M2) DO(DTYPE_E5M2FNUZ) \
+    DO(DTYPE_I16) DO(DTYPE_U16) DO(DTYPE_I8) DO(DTYPE_U8)
+// clang-format on
 
 /* Calls survey_narrow(block, actual's type, expected's type) with constants, so that each pair gets a loop of its own.
  * The pairs are those in which expected is of actual's type, or f32, as a reference nearly always is. */
