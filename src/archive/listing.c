@@ -137,6 +137,7 @@ static const char *cell_text(struct lister *lister, size_t column, struct value 
     if (!unit || value.kind != VALUE_NUMBER)
         return prose_text(&lister->page, value_display(&lister->page, value));
     struct scale scale = scale_for(&lister->page, unit, value.number, SHOWN_DIGITS);
+    scale.digits = SHOWN_DIGITS;
     scale.tick = value.tick;
     return scale_amount(&lister->page, scale, value.number);
 }

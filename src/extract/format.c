@@ -13,6 +13,7 @@ struct walk {
     struct scan *scan;
     void (*line)(struct walk *walk, struct str line);
     void (*document)(struct walk *walk, const struct json_document *document); /* may be NULL */
+    bool has_text;
     struct memo usual_start; /* of the documents that were the format's own */
 };
 
@@ -31,10 +32,11 @@ static void take_line(struct walk *walk, struct json_finder *finder, struct str 
     struct scan *scan = walk->scan;
     scan->line_number++;
     scan->line_is_whole = is_whole;
+    walk->has_text |= str_trim(line).len > 0;
     line = line_without_launcher(&scan->scratch, line);
     bool is_json = walk->document && json_finder_take(finder, line, scan->line_number);
     if (!is_json && !scan->stopped && line.len <= LONGEST_RESULT_LINE)
-        walk->line(walk, line);
+        walk->line(walk, line_with_plain_spaces(&scan->scratch, line));
     arena_reset(&scan->scratch);
 }
 
@@ -42,7 +44,8 @@ static void take_line(struct walk *walk, struct json_finder *finder, struct str 
 static void keep_start(struct buffer *start, struct str piece)
 {
     struct str first = str_trim(str_slice(buffer_str(start), 0, LONGEST_RESULT_LINE));
-    bool is_json = str_starts_with(first, "{") || str_starts_with(first, "[");
+    (void)str_take_prefix(&first, "[");
+    bool is_json = str_starts_with(str_trim(first), "{") && str_contains(first, "\":");
     if (start->len <= (is_json ? 2 * (size_t)LARGEST_JSON_DOCUMENT : LONGEST_RESULT_LINE))
         buffer_add_str(start, piece);
 }
@@ -113,7 +116,7 @@ bool format_detect(const char *path, const struct format **format, struct error 
     if (scan.format)
         return true;
     struct texts names = format_names(&scan.arena);
-    error_set(err, "its format is unknown");
+    error_set(err, "%sits format is unknown", walk.has_text ? "" : "it is empty, so ");
     return FAIL_HINT(err,
                      "the formats are %s. Of these, fio, hyperfine, iperf3, jmh, nvbench and pytest-benchmark are "
                      "read from their JSON output",

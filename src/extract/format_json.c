@@ -130,8 +130,10 @@ static size_t take_token(struct json_finder *finder, struct str text)
     enum json_expectation expected = finder->now.expected;
     char first = text.data[0];
     bool may_close = expected == EXPECT_COMMA || expected == EXPECT_FIRST_NAME || expected == EXPECT_FIRST_VALUE;
+    bool follows_comma = finder->now.len && finder->text.data[finder->now.len - 1] == ',';
     size_t len = 1;
-    if (may_close && first == innermost_closer(finder)) {
+    if ((may_close || follows_comma) && first == innermost_closer(finder)) {
+        finder->now.len -= follows_comma; /* left by one who deleted the last item */
         finder->now.depth--;
         accept(finder, str_slice(text, 0, 1), EXPECT_COMMA);
         finder->safe = finder->now;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 10000, MOST_FINDINGS = 20, LONGEST_QUOTE = 200 };
+enum { MOST_COLUMNS = 10000, MOST_FINDINGS = 10, LONGEST_QUOTE = 200 };
 
 /* A name that rows or the provenance have had. */
 struct column {
@@ -158,6 +158,7 @@ void scan_metric(struct scan *scan, const char *name, struct value value, const 
     struct column *column = column_claim(scan, name);
     if (!column)
         return;
+    value = respelled(scan, value);
     struct unit meaning = column_unit(scan, column, unit);
     if (unit && meaning.dimension == DIMENSION_NONE) {
         scan_finding(scan, FINDING_MISSING, "%s is in the unknown unit '%.40s'", name, unit);

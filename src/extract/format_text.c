@@ -160,6 +160,20 @@ static struct str without_tags(struct arena *arena, struct str line)
     return str_of(buffer_keep(&kept, arena));
 }
 
+struct str line_with_plain_spaces(struct arena *arena, struct str line)
+{
+    static const char no_break_space[] = "\xc2\xa0";
+    if (!str_contains(line, no_break_space))
+        return line;
+    AUTO_BUFFER plain = {0};
+    for (size_t at; (at = str_find(line, no_break_space)) != STR_NOT_FOUND; line = str_skip(line, at + 2)) {
+        buffer_add_str(&plain, str_slice(line, 0, at));
+        buffer_add_char(&plain, ' ');
+    }
+    buffer_add_str(&plain, line);
+    return str_of(buffer_keep(&plain, arena));
+}
+
 struct str line_without_launcher(struct arena *arena, struct str line)
 {
     return without_label(without_label(without_tags(arena, line)));

@@ -41,3 +41,5 @@ void memo_append(struct arena *arena, struct memo *memo, struct str text);
 
 /* The line as the program printed it, without what mpirun, srun, torchrun or a CI log put in front. */
 struct str line_without_launcher(struct arena *arena, struct str line);
+/* Text copied from a web page has no-break spaces. */
+struct str line_with_plain_spaces(struct arena *arena, struct str line);

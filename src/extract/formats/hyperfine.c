@@ -6,7 +6,9 @@ static bool owns_document(struct value document)
 {
     struct value first = json_item(value_get(document, "results"), 0);
     return json_has(document, "metadata/hyperfine_version") ||
-           (json_has(first, "command") && (json_has(first, "mean") || json_has(first, "measurements")));
+           (json_has(first, "command") + json_has(first, "mean") + json_has(first, "times") +
+                json_has(first, "measurements") >=
+            2);
 }
 
 static void add_keys(struct scan *scan, struct value result)

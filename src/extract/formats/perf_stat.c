@@ -82,8 +82,10 @@ static void add_row(struct scan *scan, const struct reading *reading)
 
 static bool is_amount(struct str word)
 {
-    return str_starts_with(word, "<not") ||
-           (word.len && is_digit(word.data[0]) && number_spelling_length(word) == word.len);
+    if (!word.len || !is_digit(word.data[0]))
+        return str_starts_with(word, "<not");
+    AUTO_BUFFER plain = {0};
+    return number_respell(word, (struct number_style){0}, &plain) != SPELLING_TEXT;
 }
 
 /* The words of a line, where "<not counted>" and "2 718,46" are one each. */
@@ -149,7 +151,7 @@ static void read_text(struct scan *scan, struct str line)
     const char *bracket = memrchr(line.data, '(', line.len);
     if (bracket && !str_contains(str_skip(line, (size_t)(bracket - line.data)), "+-"))
         reading.counted_percent = text_before(str_skip(line, (size_t)(bracket - line.data) + 1), "%)");
-    if (!is_amount(reading.amount))
+    if (!is_amount(reading.amount) || str_starts_with(reading.event, "(")) /* a run of --table */
         return;
     if (reading.event.len && (scan->line_is_whole || str_contains(line, "#")))
         add_row(scan, &reading);
@@ -190,8 +192,11 @@ static bool parse_fields(const struct words *fields, struct reading *reading)
     size_t end = event_end(fields, at);
     reading->event = joined(fields->items[at], fields->items[end]);
     at = end + 1;
-    if (word_at(fields, at).len && !is_digit(fields->items[at].data[0]))
-        reading->scope = reading->scope.len ? reading->scope : fields->items[at], at++;
+    struct str cgroup = word_at(fields, at);
+    if (cgroup.len && !is_digit(cgroup.data[0])) {
+        reading->scope = reading->scope.len ? reading->scope : cgroup;
+        at++;
+    }
     at += str_ends_with(word_at(fields, at + 1), "%") ? 2 : str_ends_with(word_at(fields, at), "%");
     struct str percent = word_at(fields, at + 1);
     if (word_is_count(percent) && word_at(fields, at + 2).len == 2)
@@ -254,8 +259,7 @@ static void read_line(struct scan *scan, struct str line)
         add_row(scan, &reading);
     else if (state->command.text.len || state->in_intervals)
         read_text(scan, line);
-    else if (!scan->line_is_whole && scan->rows && line.len &&
-             is_digit(str_trim(line).len ? str_trim(line).data[0] : ' '))
+    else if (!scan->line_is_whole && scan->rows && word_is_count(str_slice(str_trim(line), 0, 1)))
         scan_bad_line(scan, line);
 }
 

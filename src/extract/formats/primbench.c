@@ -75,6 +75,8 @@ static bool owns_line(struct str line, struct arena *scratch)
 
 static void read_record(struct scan *scan, struct csv *csv, const struct csv_record *record, struct number_style *style)
 {
+    if (record->count == 1 && record->is_whole) /* another program's line */
+        return;
     if (record->count < csv_header(csv)->count) {
         scan_finding(scan, record->is_whole ? FINDING_MISSING : FINDING_FAILED, "the record is cut off");
         return;
@@ -90,8 +92,8 @@ static void read_record(struct scan *scan, struct csv *csv, const struct csv_rec
             members[i] = spelled(scan, buffer_str(&plain));
         else if (spelling == SPELLING_AMBIGUOUS)
             scan_finding(scan, FINDING_MISSING, "%s; " NUMBER_REMEDY, number_ambiguity(&scan->scratch, cell));
-        else if (i == BYTES)
-            scan_finding(scan, FINDING_MISSING, "bytes_per_second is '%.*s', which is no number", STR_ARG(cell));
+        else if (i == BYTES || (cell.len && !str_ends_with(cell, "nan") && !str_is(cell, "inf")))
+            scan_finding(scan, FINDING_MISSING, "%s is '%.*s', which is no number", member_names[i], STR_ARG(cell));
     }
     struct str timeout = csv_cell(record, csv_column(csv, "noise_timeout"));
     members[TIMEOUT] = value_bool(str_is(timeout, "1") || csv_names_match(timeout, str_of("true")));
