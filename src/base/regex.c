@@ -11,6 +11,7 @@ enum {
     MOST_MEMORY = 32 << 20,
     FIRST_STACK = 32 << 10,
     LEAST_CONTEXT = 256,
+    CROWDED_GAP = 16,
     MESSAGE_SIZE = 256,
 };
 
@@ -200,16 +201,19 @@ static size_t next_character(struct str text, size_t at)
 
 static int find_match(struct regex *regex, struct regex_window window, size_t from)
 {
-    while (regex->filter) {
+    for (size_t reach = 0; regex->filter;) {
         size_t first, literal = regex_filter_next(regex->filter, window.text, from, &first);
         if (literal == STR_NOT_FOUND && window.is_last)
             return PCRE2_ERROR_NOMATCH;
-        if (literal == STR_NOT_FOUND)
+        if (literal == STR_NOT_FOUND || literal + reach >= window.text.len)
             return try_places(regex, window, first, PCRE2_UNSET);
-        int result = try_places(regex, window, first, literal);
+        int result = try_places(regex, window, first, literal + reach);
         if (result != PCRE2_ERROR_NOMATCH)
             return result;
-        from = next_character(window.text, literal);
+        /* Where the literal is everywhere, a call for each costs more than it saves. */
+        bool is_crowded = literal - from < CROWDED_GAP;
+        from = next_character(window.text, literal + reach);
+        reach = is_crowded ? 2 * reach + CROWDED_GAP : 0;
     }
     return try_places(regex, window, from, PCRE2_UNSET);
 }

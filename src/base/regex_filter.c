@@ -1,15 +1,23 @@
 #include "base/regex_filter.h"
 
+#include "base/array.h"
 #include "base/byte_vector.h"
 
-enum { LONGEST_LITERAL = 32, CASE_BIT = 0x20, LEAST_RARITY = 3 };
+enum { LONGEST_LITERAL = 32, MOST_LITERALS = 6, CASE_BIT = 0x20, LEAST_RARITY = 3, STRIDE = 64 };
 
-struct regex_filter {
-    char literal[LONGEST_LITERAL]; /* a longer one is cut short, and is still required */
+struct literal {
+    char bytes[LONGEST_LITERAL]; /* a longer one is cut short, and is still required */
     size_t len;
+    size_t rare, next_rare; /* the two places that the search looks at first */
+};
+
+/* Every match holds one of the literals. */
+struct regex_filter {
+    struct literal items[MOST_LITERALS];
+    size_t count;
     bool before[128]; /* the ASCII that a match can hold before it; all other bytes are taken to be possible */
     bool is_caseless;
-    size_t rare, next_rare; /* the two places of the literal that the search looks at first */
+    size_t longest;
 };
 
 struct parser {
@@ -17,7 +25,8 @@ struct parser {
     regex_atom_probe *probe;
     bool seen[128]; /* what the pattern so far can take */
     bool is_caseless, dot_takes_all;
-    struct regex_filter run, best;
+    struct regex_filter run; /* the one literal that is being read */
+    struct regex_filter best;
 };
 
 /* A guess at how seldom a byte stands in a log. */
@@ -28,19 +37,29 @@ static size_t rarity(char c)
     return strchr("etaoinsr:-_=", c) ? 2 : strchr("lcdumhp,/[]", c) ? 3 : 4;
 }
 
-static size_t literal_rarity(const struct regex_filter *filter)
+/* That of its commonest literal; 0 without any. */
+static size_t filter_rarity(const struct regex_filter *filter)
 {
-    size_t sum = 0;
-    for (size_t i = 0; i < filter->len; i++)
-        sum += rarity(filter->literal[i]);
-    return sum;
+    size_t least = filter->count ? SIZE_MAX : 0;
+    FOR_EACH (literal, filter) {
+        size_t sum = literal->len == 1;
+        for (size_t i = 0; i < literal->len; i++)
+            sum += rarity(literal->bytes[i]);
+        least = sum < least ? sum : least;
+    }
+    return least;
+}
+
+static void keep_better(struct regex_filter *best, const struct regex_filter *other)
+{
+    if (filter_rarity(other) > filter_rarity(best))
+        *best = *other;
 }
 
 static void end_run(struct parser *parser)
 {
-    if (literal_rarity(&parser->run) > literal_rarity(&parser->best))
-        parser->best = parser->run;
-    parser->run.len = 0;
+    keep_better(&parser->best, &parser->run);
+    parser->run.count = parser->run.items[0].len = 0;
 }
 
 /* Reads a quantifier, if there is one. False if it has a form that is not known here. */
@@ -81,12 +100,13 @@ static bool parse_literal(struct parser *parser)
 
     /* Unicode has a third case of k and s. */
     bool has_odd_case = parser->is_caseless && (!is_ascii || strchr("kKsS", *character.data));
-    struct regex_filter *run = &parser->run;
+    struct literal *run = &parser->run.items[0];
     bool joins = !is_optional && !has_odd_case && run->len + character.len <= LONGEST_LITERAL;
     if (joins && !run->len)
-        memcpy(run->before, parser->seen, sizeof run->before);
+        memcpy(parser->run.before, parser->seen, sizeof parser->seen);
     if (joins) {
-        memcpy(run->literal + run->len, character.data, character.len);
+        parser->run.count = 1;
+        memcpy(run->bytes + run->len, character.data, character.len);
         run->len += character.len;
     }
     if (!joins || is_repeated)
@@ -207,19 +227,36 @@ static bool parse_item(struct parser *parser)
     }
 }
 
-/* Up to the ")" that closes them, or the end. What only one of several branches holds is not required. */
+/* False if the branch has no literal, or there are too many. */
+static bool add_branch(struct regex_filter *either, const struct regex_filter *branch)
+{
+    if (!branch->count || either->count + branch->count > MOST_LITERALS)
+        return false;
+    FOR_EACH (literal, branch)
+        either->items[either->count++] = *literal;
+    for (size_t c = 0; c < COUNT_OF(either->before); c++)
+        either->before[c] |= branch->before[c];
+    return true;
+}
+
+/* Up to the ")" that closes them, or the end. */
 static bool parse_branches(struct parser *parser)
 {
-    struct regex_filter outside = parser->best;
-    bool has_several = false;
-    while (*parser->at && *parser->at != ')') {
-        has_several |= *parser->at == '|';
-        if (!(*parser->at == '|' ? parse_assertion(parser, 1) : parse_item(parser)))
-            return false;
+    struct regex_filter outside = parser->best, either = {0};
+    bool each_has_one = true;
+    for (;; parser->at++) {
+        parser->best.count = 0;
+        while (!strchr("|)", *parser->at))
+            if (!parse_item(parser))
+                return false;
+        end_run(parser);
+        each_has_one = each_has_one && add_branch(&either, &parser->best);
+        if (*parser->at != '|')
+            break;
     }
-    end_run(parser);
-    if (has_several)
-        parser->best = outside;
+    parser->best = outside;
+    if (each_has_one)
+        keep_better(&parser->best, &either);
     return true;
 }
 
@@ -236,11 +273,11 @@ static void parse_leading_options(struct parser *parser)
     parser->at = rest.data + count + 1;
 }
 
-static size_t find_rarest(const struct regex_filter *filter, size_t except)
+static size_t find_rarest(const struct literal *literal, size_t except)
 {
-    size_t rarest = except == 0 ? filter->len - 1 : 0;
-    for (size_t i = 0; i < filter->len; i++)
-        if (i != except && rarity(filter->literal[i]) > rarity(filter->literal[rarest]))
+    size_t rarest = except == 0 ? literal->len - 1 : 0;
+    for (size_t i = 0; i < literal->len; i++)
+        if (i != except && rarity(literal->bytes[i]) > rarity(literal->bytes[rarest]))
             rarest = i;
     return rarest;
 }
@@ -249,63 +286,80 @@ struct regex_filter *regex_filter_derive(const char *pattern, regex_atom_probe *
 {
     struct parser parser = {.at = pattern, .probe = probe};
     parse_leading_options(&parser);
-    if (!parse_branches(&parser) || *parser.at || literal_rarity(&parser.best) + (parser.best.len == 1) < LEAST_RARITY)
+    if (!parse_branches(&parser) || *parser.at || filter_rarity(&parser.best) < LEAST_RARITY)
         return NULL;
     struct regex_filter *filter = arena_copy(arena, &parser.best, 1, sizeof parser.best);
     filter->is_caseless = parser.is_caseless;
     for (int c = 'a'; filter->is_caseless && c <= 'z'; c++)
         filter->before[c] = filter->before[c - CASE_BIT] = filter->before[c] || filter->before[c - CASE_BIT];
-    filter->rare = find_rarest(filter, LONGEST_LITERAL);
-    filter->next_rare = find_rarest(filter, filter->rare);
+    FOR_EACH (literal, filter) {
+        literal->rare = find_rarest(literal, LONGEST_LITERAL);
+        literal->next_rare = find_rarest(literal, literal->rare);
+        filter->longest = literal->len > filter->longest ? literal->len : filter->longest;
+    }
     return filter;
 }
 
-/* Setting the case bit also equates some other bytes. That only lets more places through. */
-static bool is_literal_at(const struct regex_filter *filter, const char *text)
+/* Ignoring the case bit also equates some other bytes. That only lets more places through. */
+static bool is_literal_at(const struct literal *literal, int ignored, const char *text)
 {
-    int ignored = filter->is_caseless ? CASE_BIT : 0;
-    for (size_t i = 0; i < filter->len; i++)
-        if ((text[i] ^ filter->literal[i]) & ~ignored)
+    for (size_t i = 0; i < literal->len; i++)
+        if ((text[i] ^ literal->bytes[i]) & ~ignored)
             return false;
     return true;
 }
 
-static size_t find_in_lanes(const struct regex_filter *filter, const char *text, const byte_vector hits[4])
+static size_t find_in_lanes(const struct literal *literal, int ignored, const char *text, const byte_vector hits[4])
 {
     for (size_t part = 0; part < 4; part++)
         for (size_t lane = byte_vector_any(hits[part]) ? 0 : 16; lane < 16; lane++)
-            if (hits[part][lane] && is_literal_at(filter, text + part * 16 + lane))
+            if (hits[part][lane] && is_literal_at(literal, ignored, text + part * 16 + lane))
                 return part * 16 + lane;
     return STR_NOT_FOUND;
 }
 
-static size_t find_literal(const struct regex_filter *filter, struct str text, size_t at)
+/* The first place in at..end where the literal starts, or else end. */
+static size_t find_literal(const struct literal *literal, int ignored, struct str text, size_t at, size_t end)
 {
-    byte_vector ignored = (byte_vector){0} + (signed char)(filter->is_caseless ? CASE_BIT : 0);
-    byte_vector one = ignored | (signed char)filter->literal[filter->rare];
-    byte_vector other = ignored | (signed char)filter->literal[filter->next_rare];
-    const char *ones = text.data + filter->rare, *others = text.data + filter->next_rare;
-#define HITS(at)                                                                                                       \
-    (((byte_vector_load(ones + (at)) | ignored) == one) & ((byte_vector_load(others + (at)) | ignored) == other))
-    for (; at + 64 + filter->len <= text.len; at += 64) {
+    byte_vector mask = (byte_vector){0} + (signed char)ignored;
+    byte_vector one = mask | (signed char)literal->bytes[literal->rare];
+    byte_vector other = mask | (signed char)literal->bytes[literal->next_rare];
+    const char *ones = text.data + literal->rare, *others = text.data + literal->next_rare;
+#define HITS(at) (((byte_vector_load(ones + (at)) | mask) == one) & ((byte_vector_load(others + (at)) | mask) == other))
+    for (; at < end && at + STRIDE + literal->len <= text.len; at += STRIDE) {
         byte_vector a = HITS(at), b = HITS(at + 16), c = HITS(at + 32), d = HITS(at + 48);
         if (!byte_vector_any(a | b | c | d))
             continue;
-        size_t lane = find_in_lanes(filter, text.data + at, (byte_vector[]){a, b, c, d});
+        size_t lane = find_in_lanes(literal, ignored, text.data + at, (byte_vector[]){a, b, c, d});
         if (lane != STR_NOT_FOUND)
-            return at + lane;
+            return at + lane < end ? at + lane : end;
     }
 #undef HITS
-    for (; at + filter->len <= text.len; at++)
-        if (is_literal_at(filter, text.data + at))
+    for (; at < end && at + literal->len <= text.len; at++)
+        if (is_literal_at(literal, ignored, text.data + at))
             return at;
+    return end;
+}
+
+/* The stretches grow, so that no literal is sought far beyond where another turns up. */
+static size_t find_any_literal(const struct regex_filter *filter, struct str text, size_t at)
+{
+    for (size_t stretch = 4 * (size_t)STRIDE; at < text.len; at += stretch, stretch *= 2) {
+        size_t first = at + stretch;
+        FOR_EACH (literal, filter)
+            first = find_literal(literal, filter->is_caseless ? CASE_BIT : 0, text, at, first);
+        if (first < at + stretch)
+            return first;
+    }
     return STR_NOT_FOUND;
 }
 
 size_t regex_filter_next(const struct regex_filter *filter, struct str text, size_t from, size_t *first)
 {
-    size_t place = find_literal(filter, text, from);
-    size_t start = place != STR_NOT_FOUND ? place : text.len > from + filter->len ? text.len - filter->len : from;
+    size_t place = find_any_literal(filter, text, from);
+    /* A literal may also start so near the end that the rest of it is yet to come. */
+    size_t near_end = text.len > from + filter->longest ? text.len - filter->longest : from;
+    size_t start = place < near_end ? place : near_end;
     for (; start > from; start--) {
         unsigned char byte = (unsigned char)text.data[start - 1];
         if (byte < 0x80 && !filter->before[byte])

@@ -1,6 +1,6 @@
 /* A quick way past text in which a pattern cannot match. Where every match holds some literal, a match can start
  * only in the run of bytes, just before that literal, that the earlier part of the pattern could take. For
- * `\d+ ms`, that is the digits before " ms". */
+ * `\d+ ms`, that is the digits before " ms". Branches may each have their own literal. */
 #pragma once
 
 #include "base/arena.h"

@@ -45,7 +45,7 @@ static void add_sequence(struct buffer *pattern, unsigned *seed, int depth)
 {
     for (int count = 1 + rand_r(seed) % 4; count > 0; count--) {
         add_item(pattern, seed, depth);
-        buffer_add(pattern, count > 1 && rand_r(seed) % 12 == 0 ? "|" : "");
+        buffer_add(pattern, count > 1 && rand_r(seed) % 6 == 0 ? "|" : "");
     }
 }
 
@@ -178,7 +178,8 @@ TEST(usual_patterns_get_a_filter)
     assert_true(has_filter("(?<ms>\\d+) ms"));
     assert_true(has_filter("(?i)^total\\s+(?<n>[\\d.]+)(?: of (\\d+))?$"));
     assert_true(has_filter("(?<a>\\w+)=(?<b>\\S+)"));
-    assert_false(has_filter("warning|error"));
+    assert_true(has_filter("\\d+ (?:warnings|errors)"));
+    assert_false(has_filter("warning|\\d"));
     assert_false(has_filter("(?:total)?\\d+"));
     assert_false(has_filter("(?x) a b c"));
 }
