@@ -33,6 +33,7 @@ struct document_plan {
     size_t most_rows;  /* of a table; lists are shorter in proportion */
     size_t name_width; /* a variant with a longer name gets a number */
     bool can_fold;     /* it is read from the top, and what is folded costs the reader nothing */
+    bool can_sort;     /* the reader can reorder rows, so each must name itself */
 };
 
 /* The answer, then the evidence, then how to reproduce it. */

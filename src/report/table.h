@@ -34,7 +34,14 @@ struct cell {
     const char *text;
     enum tone tone;
     const struct plot *plot;
+    bool has_order;
+    double order; /* what it sorts by, where the reader can sort */
 };
+
+static inline struct cell cell_ordered(const char *text, enum tone tone, double order)
+{
+    return (struct cell){text, tone, .has_order = true, .order = order};
+}
 
 struct table_row {
     struct cell *cells;  /* one for each column */

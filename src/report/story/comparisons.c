@@ -32,9 +32,10 @@ void story_fill_change(struct story *story, struct cell *cells, const struct com
     const struct metric *metric = story_metric(story, comparison->variant->metric_index);
     enum tone tone = wording_tone(comparison);
 
-    cells[CHANGE].text = wording_comparison_change(story->arena, metric, comparison);
-    cells[CHANGE].tone = tone == TONE_CAUTION ? TONE_PLAIN : tone;
-    cells[INTERVAL].text = wording_comparison_interval(story->arena, metric, comparison);
+    double badness = comparison_badness(metric, comparison);
+    cells[CHANGE] = cell_ordered(wording_comparison_change(story->arena, metric, comparison),
+                                 tone == TONE_CAUTION ? TONE_PLAIN : tone, badness);
+    cells[INTERVAL] = cell_ordered(wording_comparison_interval(story->arena, metric, comparison), TONE_PLAIN, badness);
     cells[VERDICT] = (struct cell){comparison->gate == GATE_FAILED ? "fails gate" : wording_verdict(comparison), tone};
 }
 
@@ -119,7 +120,8 @@ static void add_medians(struct story *story, struct table *table, size_t column,
     }
     struct scale *scales = story_scales(story, story_metric(story, sides[0]->metric_index), sides, 2 * entries->count);
     for (size_t i = 0; i < 2 * entries->count; i++)
-        table->rows.items[i / 2].cells[column + i % 2].text = scale_amount(story->arena, scales[i], sides[i]->median);
+        table->rows.items[i / 2].cells[column + i % 2] =
+            cell_ordered(scale_amount(story->arena, scales[i], sides[i]->median), TONE_PLAIN, sides[i]->median);
 }
 
 static const char *pair_name(const struct story *story, const struct comparison *comparison)
@@ -209,9 +211,9 @@ static void tell_metric(struct story *story, const struct rivalry *rivalries, si
     if (shown < total)
         hidden_after = keep_extremes(&entries, shown);
 
-    enum pairing pairing = count == 1                       ? PAIR_IN_TITLES
-                           : is_sorted || total < 2 * count ? PAIR_IN_COLUMNS
-                                                            : PAIR_IN_HEADINGS;
+    enum pairing pairing = count == 1                                               ? PAIR_IN_TITLES
+                           : is_sorted || story->plan.can_sort || total < 2 * count ? PAIR_IN_COLUMNS
+                                                                                    : PAIR_IN_HEADINGS;
     story_say(story, BLOCK_HEADING, TONE_PLAIN, "Comparisons of %s (%s is better%s)",
               prose_name(story->arena, metric->name), metric->higher_is_better ? "higher" : "lower",
               is_sorted ? "; worst first" : "");

@@ -28,22 +28,27 @@ static struct texts axis_values(struct story *story, const struct points *points
     return values;
 }
 
+static struct cell cell_of_comparison(struct story *story, const struct comparison *comparison)
+{
+    const struct metric *metric = story_metric(story, comparison->variant->metric_index);
+    const char *text = wording_comparison_change(story->arena, metric, comparison);
+    if (comparison->verdict == VERDICT_SAME || comparison->verdict == VERDICT_INVALID)
+        text = wording_verdict(comparison);
+    else if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        text = arena_printf(story->arena, "%s?", text);
+    return cell_ordered(text, wording_tone(comparison), comparison_badness(metric, comparison));
+}
+
 static struct cell cell_of(struct story *story, const struct point *point, struct scale scale)
 {
+    if (point->comparison)
+        return cell_of_comparison(story, point->comparison);
     const char *status = tally_status(story->arena, point->tally);
-    if (point->comparison) {
-        const struct comparison *c = point->comparison;
-        const char *change = wording_comparison_change(story->arena, story_metric(story, c->variant->metric_index), c);
-        bool is_open = c->verdict == VERDICT_INCONCLUSIVE;
-        if (c->verdict == VERDICT_SAME || c->verdict == VERDICT_INVALID)
-            return (struct cell){wording_verdict(c), wording_tone(c)};
-        return (struct cell){arena_printf(story->arena, "%s%s", change, is_open ? "?" : ""), wording_tone(c)};
-    }
     if (!point->summary)
         return (struct cell){status, tally_tone(point->tally)};
     const char *median = scale_amount(story->arena, scale, point->summary->median);
-    return status ? (struct cell){arena_printf(story->arena, "%s (%s)", median, status), tally_tone(point->tally)}
-                  : (struct cell){median};
+    return cell_ordered(status ? arena_printf(story->arena, "%s (%s)", median, status) : median,
+                        status ? tally_tone(point->tally) : TONE_PLAIN, point->summary->median);
 }
 
 static void tell_grid(struct story *story, const struct points *points, const char *title)

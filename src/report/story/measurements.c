@@ -86,8 +86,9 @@ static void fill_spread(struct arena *arena, struct cell *cells, const struct su
     if (isfinite(summary->cv_percent))
         cells[1].text = arena_printf(arena, "±%.*f%%", fabs(summary->cv_percent) < 9.95, fabs(summary->cv_percent));
     if (summary->min < summary->max)
-        cells[2].text = arena_printf(arena, "%s … %s", scale_number(arena, scale, summary->min),
-                                     scale_number(arena, scale, summary->max));
+        cells[2] = cell_ordered(arena_printf(arena, "%s … %s", scale_number(arena, scale, summary->min),
+                                             scale_number(arena, scale, summary->max)),
+                                TONE_PLAIN, summary->min);
     cells[3].text = count_text(arena, summary->samples.count);
 }
 
@@ -104,8 +105,8 @@ static void fill_metric(struct story *story, struct table *table, const struct c
         struct cell *cells = table->rows.items[i].cells;
         if (!summaries[i])
             continue;
-        cells[is_lead ? at->lead : at->others + metric_index].text =
-            scale_amount(story->arena, scales[i], summaries[i]->median);
+        cells[is_lead ? at->lead : at->others + metric_index] =
+            cell_ordered(scale_amount(story->arena, scales[i], summaries[i]->median), TONE_PLAIN, summaries[i]->median);
         if (is_lead)
             fill_spread(story->arena, &cells[at->lead], summaries[i], scales[i]);
         if (is_lead && story->outline->variants.count > 2)
@@ -164,7 +165,7 @@ static struct table *make_table(struct story *story, const struct sheet *sheet, 
     const struct line *lines = sheet->lines.items;
     for (size_t i = 0; i < sheet->lines.count; i++) {
         struct cell *cells = table_add_row(table)->cells;
-        fill_names(story, cells, &at, &lines[i], i ? &lines[i - 1] : NULL);
+        fill_names(story, cells, &at, &lines[i], i && !story->plan.can_sort ? &lines[i - 1] : NULL);
         if (lines[i].tally)
             fill_tally(story, cells, &at, lines[i].tally);
     }

@@ -47,9 +47,11 @@ void story_tell_geomeans(struct story *story)
         row->cells[0].text = prose_text(story->arena, metric->name);
         row->cells[1].text = story->labels[geomean->variant_index];
         row->cells[2].text = story->labels[geomean->reference_index];
-        row->cells[3].text =
-            noisy ? wording_direction(metric, change.ratio > 1) : wording_ratio(story->arena, metric, change);
-        row->cells[4].text = noisy ? "noisy" : wording_interval(story->arena, change);
+        row->cells[3] = cell_ordered(noisy ? wording_direction(metric, change.ratio > 1)
+                                           : wording_ratio(story->arena, metric, change),
+                                     TONE_PLAIN, change.ratio);
+        row->cells[4] =
+            cell_ordered(noisy ? "noisy" : wording_interval(story->arena, change), TONE_PLAIN, change.ratio);
         row->cells[5].text = count_text(story->arena, geomean->count);
         row->remark = left_out_remark(story, &geomean->left_out);
     }
@@ -74,8 +76,8 @@ void story_tell_totals(struct story *story)
         row->cells[0].text = arena_printf(story->arena, "%s of %s", metric->total == TOTAL_MEAN ? "mean" : "sum",
                                           prose_name(story->arena, metric->name));
         row->cells[1].text = story->outline->variants.count > 1 ? story->labels[total->variant_index] : NULL;
-        row->cells[2].text =
-            scale_amount(story->arena, scale_for(story->arena, metric->unit, total->value, digits), total->value);
+        struct scale scale = scale_for(story->arena, metric->unit, total->value, digits);
+        row->cells[2] = cell_ordered(scale_amount(story->arena, scale, total->value), TONE_PLAIN, total->value);
         row->remark = left_out_remark(story, &total->left_out);
     }
     story_add(story, BLOCK_HEADING, TONE_PLAIN, "Totals");

@@ -205,7 +205,7 @@ static void tell_title(struct story *story)
               counts.count ? ": " : "", texts_join(story->arena, &counts, ", "));
 }
 
-struct document document_compose(struct arena *arena, const struct analysis *analysis, struct document_plan plan)
+struct story story_begin(struct arena *arena, const struct analysis *analysis, struct document_plan plan)
 {
     const struct record *record = analysis->record;
     struct story story = {arena, analysis, record, &record->outline, plan};
@@ -214,32 +214,42 @@ struct document document_compose(struct arena *arena, const struct analysis *ana
     story_name_variants(&story);
     gather_rivalries(&story);
     choose_shape(&story);
+    return story;
+}
 
+struct document story_compose(struct story *story)
+{
     /* On a terminal, one small table is taken in at a glance, and the eye comes to rest on the sentence below it. */
-    bool table_leads = story.is_one_series && !plan.can_fold;
-    if (plan.can_fold || record->request.spec_path || !story.is_one_series)
-        tell_title(&story);
-    story_tell_trouble(&story);
-    if (!plan.can_fold)
-        story_tell_legend(&story);
+    bool table_leads = story->is_one_series && !story->plan.can_fold;
+    if (story->plan.can_fold || story->record->request.spec_path || !story->is_one_series)
+        tell_title(story);
+    story_tell_trouble(story);
+    if (!story->plan.can_fold)
+        story_tell_legend(story);
     if (table_leads)
-        story_tell_measurements(&story);
-    story_tell_answer(&story);
-    if (story.is_one_series && !table_leads)
-        story_tell_measurements(&story);
-    if (plan.can_fold)
-        story_tell_legend(&story);
-    story_tell_failures(&story);
-    story_tell_comparisons(&story);
-    story_tell_one_sided(&story);
-    story_tell_evidence(&story);
-    story_tell_grids(&story);
-    story_tell_totals(&story);
-    story_tell_geomeans(&story);
-    if (!story.is_one_series)
-        story_tell_measurements(&story);
-    story_tell_tolerated(&story);
-    story_tell_notes(&story);
-    story_tell_origin(&story);
-    return story.document;
+        story_tell_measurements(story);
+    story_tell_answer(story);
+    if (story->is_one_series && !table_leads)
+        story_tell_measurements(story);
+    if (story->plan.can_fold)
+        story_tell_legend(story);
+    story_tell_failures(story);
+    story_tell_comparisons(story);
+    story_tell_one_sided(story);
+    story_tell_evidence(story);
+    story_tell_grids(story);
+    story_tell_totals(story);
+    story_tell_geomeans(story);
+    if (!story->is_one_series)
+        story_tell_measurements(story);
+    story_tell_tolerated(story);
+    story_tell_notes(story);
+    story_tell_origin(story);
+    return story->document;
+}
+
+struct document document_compose(struct arena *arena, const struct analysis *analysis, struct document_plan plan)
+{
+    struct story story = story_begin(arena, analysis, plan);
+    return story_compose(&story);
 }

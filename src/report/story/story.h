@@ -41,6 +41,10 @@ struct story {
     bool left_rows_out;
 };
 
+/* The two halves of document_compose: names and shape, then the sections. */
+struct story story_begin(struct arena *arena, const struct analysis *analysis, struct document_plan plan);
+struct document story_compose(struct story *story);
+
 void story_add(struct story *story, enum block_kind kind, enum tone tone, const char *text);
 PRINTF_LIKE(4, 5) void story_say(struct story *story, enum block_kind kind, enum tone tone, const char *format, ...);
 /* One of assay's own messages, as a sentence in which `code` is marked. */
