@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "report/html/html.h"
 #include "report/writers.h"
 
 #include <strings.h>
@@ -9,8 +10,8 @@
 enum { FILE_WIDTH = 120, WORTH_A_WRITE = 1 << 16 };
 
 static const struct report_format formats[] = {
-    {"text", "txt", report_write_text},       {"md", "md", report_write_markdown},  {"json", "json", report_write_json},
-    {"csv", "csv", report_write_summary_csv}, {"junit", "xml", report_write_junit},
+    {"text", "txt", report_write_text},       {"md", "md", report_write_markdown}, {"json", "json", report_write_json},
+    {"csv", "csv", report_write_summary_csv}, {"html", "html", report_write_html}, {"junit", "xml", report_write_junit},
 };
 
 static bool has_evidence(const struct outline *outline)
@@ -29,6 +30,7 @@ static const struct result_file {
 } result_files[] = {
     {{"results.json", "json", report_write_json}},
     {{"report.md", "md", report_write_markdown}},
+    {{"report.html", "html", report_write_html}},
     {{"summary.csv", "csv", report_write_summary_csv}},
     {{"samples.csv", "csv", report_write_samples_csv}},
     {{"comparisons.csv", "csv", report_write_comparisons_csv}, has_comparisons},

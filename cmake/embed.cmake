@@ -1,0 +1,13 @@
+# Each style sheet and script of the HTML report becomes a C string: page.css is embedded_page_css.
+file(GLOB assets CONFIGURE_DEPENDS src/report/html/*.css src/report/html/*.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
+set(embedded_text "#include \"report/html/assets.h\"\n")
+foreach(asset IN LISTS assets)
+  get_filename_component(name ${asset} NAME)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${asset} bytes HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+  string(APPEND embedded_text "const char embedded_${name}[] = \"${bytes}\";\n")
+endforeach()
+file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/embedded.c CONTENT "${embedded_text}")
+target_sources(assay_core PRIVATE ${CMAKE_BINARY_DIR}/embedded.c)

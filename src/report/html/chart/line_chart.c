@@ -1,0 +1,206 @@
+#include "report/html/chart/line_chart.h"
+
+#include "base/lookup.h"
+
+#include <math.h>
+
+#define PLOT_HEIGHT 210.0
+#define RIGHT (CHART_WIDTH - 16)
+
+enum { MOST_MARKERS = 40, MOST_LABELLED_POINTS = 400, LABEL_WIDTH = 150 };
+
+struct box {
+    double left, right, y;
+};
+
+struct drawing {
+    struct svg svg;
+    struct axis x, y;
+    ARRAY_OF(struct box) taken; /* by markers and labels */
+};
+
+static bool is_drawable(const struct trace_point *point)
+{
+    return isfinite(point->x) && isfinite(point->y);
+}
+
+static void add_vertex(const struct drawing *drawing, char command, double x, double y)
+{
+    buffer_printf(drawing->svg.out, "%c%.1f %.1f", command, axis_place(&drawing->x, x), axis_place(&drawing->y, y));
+}
+
+/* Of the points in each column of pixels, keeps the lowest and the highest, so that no spike is lost. */
+static struct trace thin(const struct drawing *drawing, const struct trace *trace)
+{
+    struct trace thinned = {trace->name, trace->look, trace->kind};
+    const struct trace_point *points = trace->points.items;
+    for (size_t from = 0, to = 0; from < trace->points.count; from = to) {
+        size_t lowest = from, highest = from;
+        double column = floor(axis_place(&drawing->x, points[from].x));
+        for (to++; to < trace->points.count && floor(axis_place(&drawing->x, points[to].x)) == column; to++) {
+            lowest = points[to].y < points[lowest].y || isnan(points[lowest].y) ? to : lowest;
+            highest = points[to].y >= points[highest].y || isnan(points[highest].y) ? to : highest;
+        }
+        ARRAY_ADD(drawing->svg.arena, &thinned.points, points[lowest < highest ? lowest : highest]);
+        if (lowest != highest)
+            ARRAY_ADD(drawing->svg.arena, &thinned.points, points[lowest < highest ? highest : lowest]);
+    }
+    return thinned;
+}
+
+static bool has_band(const struct trace_point *point)
+{
+    return is_drawable(point) && point->low < point->high;
+}
+
+static void draw_band(const struct drawing *drawing, const struct trace *trace)
+{
+    const struct trace_point *points = trace->points.items;
+    for (size_t from = 0, to = 0; from < trace->points.count; from = ++to) {
+        while (to < trace->points.count && has_band(&points[to]))
+            to++;
+        if (to == from)
+            continue;
+        buffer_add(drawing->svg.out, "<path class=\"band\" d=\"");
+        for (size_t i = from; i < to; i++)
+            add_vertex(drawing, i == from ? 'M' : 'L', points[i].x, points[i].high);
+        for (size_t i = to; i-- > from;)
+            add_vertex(drawing, 'L', points[i].x, points[i].low);
+        buffer_add(drawing->svg.out, "z\"/>");
+    }
+}
+
+static void draw_line(const struct drawing *drawing, const struct trace *trace)
+{
+    bool is_joined = false;
+    buffer_printf(drawing->svg.out, "<path class=\"%s\" d=\"", trace->kind == TRACE_GUIDE ? "guide" : "line");
+    FOR_EACH (point, &trace->points) {
+        if (is_drawable(point))
+            add_vertex(drawing, is_joined ? 'L' : 'M', point->x, point->y);
+        if (is_drawable(point) && !is_joined)
+            buffer_add(drawing->svg.out, "h0"); /* so that a point between two breaks shows */
+        is_joined = is_drawable(point);
+    }
+    buffer_add(drawing->svg.out, "\"/>");
+}
+
+static void draw_markers(struct drawing *drawing, const struct trace *trace)
+{
+    struct lookup seen = {0};
+    /* A crowded line keeps a few, by which the legend can still be matched. */
+    size_t stride = trace->kind == TRACE_LINE && trace->points.count > MOST_MARKERS ? trace->points.count / 6 : 1;
+    for (size_t i = stride / 2; i < trace->points.count; i += stride) {
+        const struct trace_point *point = &trace->points.items[i];
+        double x = axis_place(&drawing->x, point->x), y = axis_place(&drawing->y, point->y);
+        const double spot[] = {floor(x / 3), floor(y / 3)};
+        if (!is_drawable(point) ||
+            lookup_add(&seen, drawing->svg.arena, (struct str){(const char *)spot, sizeof spot}, i) != i)
+            continue;
+        if (point->tip)
+            svg_begin_group(drawing->svg, NULL, point->tip);
+        svg_marker(drawing->svg, trace->look, x, y);
+        if (point->tip)
+            svg_end_group(drawing->svg);
+        ARRAY_ADD(drawing->svg.arena, &drawing->taken, (struct box){x - 5, x + 5, y});
+    }
+}
+
+static void draw_trace(struct drawing *drawing, const struct trace *whole)
+{
+    struct trace trace = whole->kind == TRACE_LINE ? thin(drawing, whole) : *whole;
+    svg_begin_group(drawing->svg, look_class(trace.look), trace.name);
+    draw_band(drawing, &trace);
+    if (trace.kind != TRACE_DOTS)
+        draw_line(drawing, &trace);
+    if (trace.kind != TRACE_GUIDE)
+        draw_markers(drawing, &trace);
+    svg_end_group(drawing->svg);
+}
+
+static bool is_free(const struct drawing *drawing, struct box box)
+{
+    FOR_EACH (other, &drawing->taken)
+        if (box.left < other->right && other->left < box.right && fabs(box.y - other->y) < TEXT_HEIGHT - 1)
+            return false;
+    return box.left >= drawing->x.from && box.right < CHART_WIDTH && box.y >= drawing->y.to &&
+           box.y <= drawing->y.from - 5;
+}
+
+static void draw_label(struct drawing *drawing, const struct trace_point *point)
+{
+    const char *label = svg_fit(drawing->svg.arena, point->label, LABEL_WIDTH);
+    double x = axis_place(&drawing->x, point->x), y = axis_place(&drawing->y, point->y), width = svg_text_width(label);
+    const struct box choices[] = {{x + 8, x + 8 + width, y},
+                                  {x - 8 - width, x - 8, y},
+                                  {x + 6, x + 6 + width, y - 9},
+                                  {x - 6 - width, x - 6, y - 9},
+                                  {x - width / 2, x + width / 2, y - TEXT_HEIGHT},
+                                  {x - width / 2, x + width / 2, y + TEXT_HEIGHT}};
+    for (const struct box *box = choices; box < choices + COUNT_OF(choices); box++) {
+        if (!is_free(drawing, *box))
+            continue;
+        svg_text(drawing->svg,
+                 box->left > x    ? "halo"
+                 : box->right < x ? "halo end"
+                                  : "halo middle",
+                 box->left > x    ? box->left
+                 : box->right < x ? box->right
+                                  : x,
+                 box->y, label);
+        ARRAY_ADD(drawing->svg.arena, &drawing->taken, *box);
+        return;
+    }
+}
+
+static void draw_plot(struct drawing *drawing, const struct line_chart *chart)
+{
+    const struct axis *x = &drawing->x, *y = &drawing->y;
+    if (chart->zone_low < chart->zone_high)
+        svg_rect(drawing->svg, "zone", x->from, axis_place(y, chart->zone_high), x->to - x->from,
+                 axis_place(y, chart->zone_low) - axis_place(y, chart->zone_high));
+    axis_draw_vertical(drawing->svg, y, x->from, x->to);
+    axis_draw_horizontal(drawing->svg, x, y->to, y->from);
+    FOR_EACH (event, &chart->events) {
+        svg_begin_group(drawing->svg, look_class(LOOK_BAD), event->label);
+        svg_line(drawing->svg, "guide", axis_place(x, event->value), y->to, axis_place(x, event->value), y->from);
+        svg_end_group(drawing->svg);
+    }
+    FOR_EACH (trace, &chart->traces)
+        draw_trace(drawing, trace);
+    size_t tried = 0;
+    FOR_EACH (trace, &chart->traces)
+        FOR_EACH (point, &trace->points)
+            if (point->label && is_drawable(point) && tried++ < MOST_LABELLED_POINTS)
+                draw_label(drawing, point);
+}
+
+const char *line_chart_draw(struct arena *arena, struct line_chart chart)
+{
+    AUTO_BUFFER out = {0};
+    AUTO_ARENA scratch = {0};
+    struct drawing drawing = {{&out, &scratch}, chart.x, chart.y};
+    struct legend legend = {0};
+    bool has_points = false;
+    FOR_EACH (trace, &chart.traces) {
+        if (trace->name)
+            ARRAY_ADD(&scratch, &legend, (struct legend_entry){trace->name, trace->look});
+        FOR_EACH (point, &trace->points) {
+            axis_include(&drawing.x, point->x);
+            axis_include(&drawing.y, point->y);
+            axis_include(&drawing.y, has_band(point) ? point->low : NAN);
+            axis_include(&drawing.y, has_band(point) ? point->high : NAN);
+            has_points = has_points || (is_drawable(point) && trace->kind != TRACE_GUIDE);
+        }
+    }
+    if (!has_points)
+        return NULL;
+    double top = legend_height(&legend) + AXIS_HEAD, bottom = top + PLOT_HEIGHT;
+    axis_settle(&scratch, &drawing.y, bottom, top);
+    axis_settle(&scratch, &drawing.x, fmax(axis_label_width(&drawing.y) + 8, 30), RIGHT);
+    svg_begin(drawing.svg, bottom + AXIS_FOOT,
+              arena_printf(&scratch, "%s, by %s", drawing.y.title ?: "values", drawing.x.title ?: "position"));
+    legend_draw(drawing.svg, &legend, 0);
+    draw_plot(&drawing, &chart);
+    svg_end(drawing.svg);
+    return buffer_keep(&out, arena);
+}

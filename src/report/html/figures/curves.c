@@ -1,0 +1,205 @@
+/* Medians over a numeric axis or key, and the speed-up over a count of workers. */
+#include "report/html/figures/figures.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FEWEST_VALUES = 3, MOST_STOPS = 40 };
+
+struct sweep {
+    const struct dataset *dataset;
+    const struct coordinate *along;
+    uint32_t line_mask, panel_mask; /* the coordinates that tell lines apart, and charts */
+    struct axis x;
+};
+
+static bool name_has_any(const char *name, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasestr(name, *words))
+            return true;
+    return false;
+}
+
+static bool counts_workers(const struct coordinate *coordinate)
+{
+    static const char *const words[] = {"thread", "core", "cpus", "job",   "proc", "worker",
+                                        "ranks",  "node", "gpus", "tasks", NULL};
+    bool is_named_so = name_has_any(coordinate->name, words) || text_equal(coordinate->name, "np");
+    return is_named_so && !strcasestr(coordinate->name, "numa") && coordinate->amounts.items[0] >= 1;
+}
+
+/* Whether its values grow by factors, not by steps. */
+static bool is_geometric(const struct numbers *amounts)
+{
+    size_t first = amounts->items[0] == 0;
+    double low = amounts->items[first], high = amounts->items[amounts->count - 1];
+    double middle =
+        (amounts->items[(first + amounts->count - 1) / 2] + amounts->items[(first + amounts->count) / 2]) / 2;
+    return low > 0 && high >= 16 * low && middle < 0.3 * high;
+}
+
+static const char *stop_label(struct arena *arena, const struct coordinate *coordinate, size_t position)
+{
+    double amount = coordinate->amounts.items[position];
+    bool in_bytes = strcasestr(coordinate->name, "byte");
+    static const char *const multiples[] = {"", "Ki", "Mi", "Gi", "Ti"};
+    size_t rung = 0;
+    bool is_large = in_bytes || coordinate->amounts.items[coordinate->amounts.count - 1] >= 65536;
+    for (; is_large && amount > 0 && fmod(amount, 1024) == 0 && rung + 1 < COUNT_OF(multiples); rung++)
+        amount /= 1024;
+    if (rung && amount < 1024)
+        return arena_printf(arena, in_bytes ? "%g %sB" : "%g%s", amount, multiples[rung]);
+    return svg_fit(arena, coordinate->labels.items[position], 110);
+}
+
+/* A logarithmic axis has no place for 0, which message sizes often start at, so it stands one step to the left. */
+static double x_at(const struct sweep *sweep, size_t position)
+{
+    const double *amounts = sweep->along->amounts.items;
+    return sweep->x.kind == AXIS_LOG && amounts[position] == 0 ? amounts[1] / 2 : amounts[position];
+}
+
+static void choose_axis(struct sweep *sweep)
+{
+    struct arena *arena = sweep->dataset->story->arena;
+    const struct numbers *amounts = &sweep->along->amounts;
+    bool has_stops = amounts->count <= MOST_STOPS;
+    bool is_log = is_geometric(amounts) && (has_stops || amounts->items[0] > 0);
+    sweep->x = (struct axis){is_log ? AXIS_LOG : AXIS_LINEAR, sweep->along->name, .is_whole = true};
+    for (size_t i = 0; i < amounts->count; i++) {
+        sweep->x.is_whole = sweep->x.is_whole && amounts->items[i] == rint(amounts->items[i]);
+        axis_include(&sweep->x, x_at(sweep, i));
+        if (has_stops)
+            ARRAY_ADD(arena, &sweep->x.stops, (struct tick){x_at(sweep, i), stop_label(arena, sweep->along, i)});
+    }
+}
+
+static bool choose_sweep(struct sweep *sweep)
+{
+    const struct dataset *dataset = sweep->dataset;
+    FOR_EACH (coordinate, &dataset->coordinates)
+        if (coordinate->amounts.count >= (sweep->along ? sweep->along->amounts.count : FEWEST_VALUES))
+            sweep->along = coordinate;
+    if (!sweep->along)
+        return false;
+    uint32_t others = ~((uint32_t)1 << (sweep->along - dataset->coordinates.items));
+    uint32_t variants = (dataset_mask(dataset, SOURCE_VARIANT) | dataset_mask(dataset, SOURCE_VARIANT_AXIS)) & others;
+    uint32_t rest = (dataset_mask(dataset, SOURCE_CASE) | dataset_mask(dataset, SOURCE_KEY)) & others;
+    bool fits_one_chart = !variants || dataset_split(dataset, NULL, variants | rest).count <= 4;
+    sweep->line_mask = fits_one_chart ? variants | rest : variants;
+    sweep->panel_mask = fits_one_chart ? 0 : rest;
+    choose_axis(sweep);
+    return true;
+}
+
+static int compare_x(const void *left, const void *right)
+{
+    const struct trace_point *a = left, *b = right;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
+/* A variant that is no point of the sweep is a level line across it. Where a trial failed, the line breaks. */
+static struct trace trace_of(const struct sweep *sweep, const struct group *line, size_t *values)
+{
+    const struct dataset *dataset = sweep->dataset;
+    struct arena *arena = dataset->story->arena;
+    const char *name = group_name(dataset, line, sweep->line_mask);
+    struct trace trace = {*name ? name : NULL};
+    FOR_EACH (index, &line->data) {
+        const struct summary *s = dataset->data.items[*index].summary;
+        size_t position = sweep->along->positions[*index];
+        if (position == NO_INDEX && s && line->data.count == 1 && sweep->along->source == SOURCE_VARIANT_AXIS) {
+            trace.kind = TRACE_GUIDE;
+            ARRAY_ADD(arena, &trace.points, (struct trace_point){sweep->x.low, s->median});
+            ARRAY_ADD(arena, &trace.points, (struct trace_point){sweep->x.high, s->median});
+        } else if (position != NO_INDEX) {
+            struct trace_point *point =
+                ARRAY_ADD(arena, &trace.points, (struct trace_point){x_at(sweep, position), NAN});
+            if (s)
+                *point = (struct trace_point){point->x, s->median, s->p25, s->p75};
+            if (s && line->data.count <= MOST_STOPS)
+                point->tip = arena_printf(arena, "%s\n%s", summary_name(dataset, s, true), median_text(dataset, s));
+            *values += s != NULL;
+        }
+    }
+    if (trace.points.items)
+        qsort(trace.points.items, trace.points.count, sizeof *trace.points.items, compare_x);
+    return trace;
+}
+
+static const char *draw_speed_up(const struct sweep *sweep, const struct line_chart *medians)
+{
+    struct arena *arena = sweep->dataset->story->arena;
+    bool is_rate = sweep->dataset->metric->higher_is_better;
+    double least = sweep->along->amounts.items[0];
+    struct line_chart chart = {sweep->x, {sweep->x.kind, "speed-up", .likes_zero = true}};
+    FOR_EACH (trace, &medians->traces) {
+        const struct trace_point *base = trace->points.items;
+        if (trace->kind == TRACE_GUIDE || base->x != least || !(base->y > 0))
+            continue;
+        struct trace *gains = ARRAY_ADD(arena, &chart.traces, (struct trace){trace->name, trace->look});
+        FOR_EACH (point, &trace->points) {
+            double gain = !(point->y > 0) ? NAN : is_rate ? point->y / base->y : base->y / point->y;
+            ARRAY_ADD(arena, &gains->points,
+                      (struct trace_point){point->x, gain,
+                                           .tip = scale_amount(arena, (struct scale){1, "×", USUAL_DIGITS}, gain)});
+        }
+    }
+    struct trace *ideal = ARRAY_ADD(arena, &chart.traces, (struct trace){NULL, LOOK_NEUTRAL, TRACE_GUIDE});
+    ARRAY_ADD(arena, &ideal->points, (struct trace_point){least, 1});
+    ARRAY_ADD(arena, &ideal->points, (struct trace_point){sweep->x.high, sweep->x.high / least});
+    return line_chart_draw(arena, chart);
+}
+
+static void add_chart(struct figures *figures, const struct sweep *sweep, const struct groups *lines,
+                      const char *subject)
+{
+    const struct dataset *dataset = sweep->dataset;
+    struct arena *arena = dataset->story->arena;
+    struct line_chart chart = {sweep->x, metric_axis(dataset, AXIS_AUTO)};
+    chart.y.likes_zero = true;
+    bool has_curve = false, has_bands = false;
+    FOR_EACH (line, lines) {
+        size_t values = 0;
+        struct trace trace = trace_of(sweep, line, &values);
+        trace.look = look_of_series((size_t)(line - lines->items));
+        if (values || trace.kind == TRACE_GUIDE)
+            ARRAY_ADD(arena, &chart.traces, trace);
+        has_curve = has_curve || values > 1;
+        FOR_EACH (point, &trace.points)
+            has_bands = has_bands || point->low < point->high;
+    }
+    if (!has_curve)
+        return;
+    figures_add(figures, dataset, arena_printf(arena, "%s by %s", dataset->name, sweep->along->name), subject,
+                has_bands ? "Medians, with a band for the middle half of the samples." : NULL,
+                line_chart_draw(arena, chart));
+    if (counts_workers(sweep->along) && text_equal(wording_best(dataset->metric), "fastest"))
+        figures_add(figures, dataset, arena_printf(arena, "Speed-up in %s by %s", dataset->name, sweep->along->name),
+                    subject,
+                    arena_printf(arena, "Of the medians, over %s=%s. The dashed line is perfect scaling.",
+                                 sweep->along->name, sweep->along->labels.items[0]),
+                    draw_speed_up(sweep, &chart));
+}
+
+void figures_of_curves(struct figures *figures, const struct dataset *dataset)
+{
+    struct sweep sweep = {dataset};
+    if (!choose_sweep(&sweep))
+        return;
+    struct groups panels = dataset_split(dataset, NULL, sweep.panel_mask);
+    size_t tried = 0, before = figures->count;
+    FOR_EACH (panel, &panels) {
+        struct groups lines = dataset_split(dataset, panel, sweep.line_mask);
+        size_t charts = (lines.count + SERIES_LOOKS - 1) / SERIES_LOOKS;
+        for (size_t i = 0; i < charts; i++) {
+            size_t from = lines.count * i / charts, to = lines.count * (i + 1) / charts;
+            if (tried++ < MOST_FIGURES_OF_A_KIND)
+                add_chart(figures, &sweep, &(struct groups){&lines.items[from], to - from},
+                          group_name(dataset, panel, sweep.panel_mask));
+            else
+                figures->left_out += figures->count > before;
+        }
+    }
+}

@@ -1,0 +1,220 @@
+#include "report/html/figures/dataset.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_COORDINATES = 32 };
+
+static void add_holes(struct dataset *dataset, size_t case_index, const bool *has_summary)
+{
+    const struct story *story = dataset->story;
+    for (size_t v = 0; v < story->outline->variants.count; v++) {
+        const struct tally *tally = &story->analysis->cases[case_index].tallies[v];
+        if (!has_summary[v] && (tally->first_failure || tally->timed[STATUS_SKIPPED]))
+            ARRAY_ADD(story->arena, &dataset->data, (struct datum){case_index, v});
+    }
+}
+
+static void add_summary(struct dataset *dataset, const struct summary *summary)
+{
+    struct arena *arena = dataset->story->arena;
+    struct place *last = dataset->places.count ? &dataset->places.items[dataset->places.count - 1] : NULL;
+    if (last && last->items->case_index == summary->case_index && last->items->keys == summary->keys)
+        last->count++;
+    else
+        last = ARRAY_ADD(arena, &dataset->places, (struct place){summary, 1});
+    ARRAY_ADD(arena, &dataset->data, (struct datum){summary->case_index, summary->variant_index, summary});
+    dataset->varies =
+        dataset->varies || summary->min < summary->max || summary->min != dataset->places.items->items->min;
+    dataset->summary_count++;
+}
+
+static struct value value_at(const struct story *story, const struct datum *datum, enum source source, const char *name)
+{
+    const struct variant_outline *variant = &story->outline->variants.items[datum->variant_index];
+    const struct case_outline *place = &story->outline->cases.items[datum->case_index];
+    bool is_point = variant->axes.count && variant->declared && !variant->is_control;
+    switch (source) {
+    case SOURCE_CASE:
+        return story->outline->axes.count ? value_get(value_map(place->axes), name) : value_text(place->name);
+    case SOURCE_KEY:
+        return datum->summary ? value_get(value_map(*datum->summary->keys), name) : (struct value){0};
+    case SOURCE_VARIANT_AXIS:
+        return is_point ? value_get(value_map(variant->axes), name) : (struct value){0};
+    default:
+        return value_text(is_point ? variant->declared : story->labels[datum->variant_index]);
+    }
+}
+
+struct ranked {
+    double amount;
+    size_t position;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->amount != b->amount)
+        return a->amount < b->amount ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static void sort_values(struct arena *arena, struct coordinate *coordinate, size_t data_count)
+{
+    size_t count = coordinate->labels.count, *moved = ARENA_ARRAY(arena, size_t, count);
+    struct ranked *order = ARENA_ARRAY(arena, struct ranked, count);
+    const char **labels = arena_copy(arena, coordinate->labels.items, count, sizeof *labels);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct ranked){coordinate->amounts.items[i], i};
+    qsort(order, count, sizeof *order, compare_ranked);
+    for (size_t i = 0; i < count; i++) {
+        moved[order[i].position] = i;
+        coordinate->amounts.items[i] = order[i].amount;
+        coordinate->labels.items[i] = labels[order[i].position];
+    }
+    for (size_t i = 0; i < data_count; i++)
+        if (coordinate->positions[i] != NO_INDEX)
+            coordinate->positions[i] = moved[coordinate->positions[i]];
+}
+
+static void add_coordinate(struct dataset *dataset, enum source source, const char *name)
+{
+    if (dataset->coordinates.count > MOST_COORDINATES)
+        return;
+    struct arena *arena = dataset->story->arena;
+    struct coordinate coordinate = {source, prose_text(arena, name),
+                                    .positions = ARENA_ARRAY(arena, size_t, dataset->data.count)};
+    struct lookup seen = {0};
+    AUTO_BUFFER text = {0};
+    for (size_t i = 0; i < dataset->data.count; i++) {
+        struct value value = value_at(dataset->story, &dataset->data.items[i], source, name);
+        buffer_set_len(&text, 0);
+        value_write(&text, value);
+        coordinate.positions[i] =
+            value.kind == VALUE_NIL ? NO_INDEX : lookup_add(&seen, arena, buffer_str(&text), coordinate.labels.count);
+        if (coordinate.positions[i] != coordinate.labels.count)
+            continue;
+        ARRAY_ADD(arena, &coordinate.labels, prose_text(arena, buffer_text(&text)));
+        if (value.kind == VALUE_NUMBER && isfinite(value.number))
+            ARRAY_ADD(arena, &coordinate.amounts, value.number);
+    }
+    if (coordinate.labels.count < 2)
+        return;
+    if (coordinate.amounts.items && coordinate.amounts.count == coordinate.labels.count)
+        sort_values(arena, &coordinate, dataset->data.count);
+    else
+        coordinate.amounts.count = 0;
+    ARRAY_ADD(arena, &dataset->coordinates, coordinate);
+}
+
+static void add_coordinates(struct dataset *dataset)
+{
+    const struct story *story = dataset->story;
+    struct texts variant_axes = {0};
+    FOR_EACH (variant, &story->outline->variants)
+        FOR_EACH (axis, &variant->axes)
+            texts_add_once(story->arena, &variant_axes, axis->name);
+    add_coordinate(dataset, SOURCE_VARIANT, "variant");
+    if (!story->outline->axes.count)
+        add_coordinate(dataset, SOURCE_CASE, "case");
+    FOR_EACH (name, &story->outline->axes)
+        add_coordinate(dataset, SOURCE_CASE, *name);
+    FOR_EACH (name, &story->analysis->key_names)
+        add_coordinate(dataset, SOURCE_KEY, *name);
+    FOR_EACH (name, &variant_axes)
+        add_coordinate(dataset, SOURCE_VARIANT_AXIS, *name);
+    if (dataset->coordinates.count > MOST_COORDINATES)
+        dataset->coordinates.count = 0;
+}
+
+struct dataset dataset_gather(const struct story *story, size_t metric_index)
+{
+    const struct metric *metric = story_metric(story, metric_index);
+    struct dataset dataset = {story, metric_index, metric, prose_text(story->arena, metric->name)};
+    size_t variants = story->outline->variants.count;
+    bool *has_summary = ARENA_ARRAY(story->arena, bool, variants);
+    for (size_t c = 0; c < story->outline->cases.count; c++) {
+        memset(has_summary, 0, variants * sizeof *has_summary);
+        FOR_EACH (summary, &story->analysis->cases[c].summaries) {
+            if (summary->metric_index != metric_index)
+                continue;
+            add_summary(&dataset, summary);
+            has_summary[summary->variant_index] = true;
+        }
+        add_holes(&dataset, c, has_summary);
+    }
+    add_coordinates(&dataset);
+    return dataset;
+}
+
+uint32_t dataset_mask(const struct dataset *dataset, enum source source)
+{
+    uint32_t mask = 0;
+    for (size_t i = 0; i < dataset->coordinates.count; i++)
+        mask |= (uint32_t)(dataset->coordinates.items[i].source == source) << i;
+    return mask;
+}
+
+struct groups dataset_split(const struct dataset *dataset, const struct group *within, uint32_t mask)
+{
+    AUTO_ARENA scratch = {0};
+    struct groups groups = {0};
+    struct lookup seen = {0};
+    for (size_t i = 0; i < (within ? within->data.count : dataset->data.count); i++) {
+        size_t datum = within ? within->data.items[i] : i, key[MOST_COORDINATES], used = 0;
+        for (size_t c = 0; c < dataset->coordinates.count; c++)
+            if (mask >> c & 1)
+                key[used++] = dataset->coordinates.items[c].positions[datum];
+        size_t at = lookup_add(&seen, &scratch, (struct str){(const char *)key, used * sizeof *key}, groups.count);
+        if (at == groups.count)
+            ARRAY_ADD(dataset->story->arena, &groups, (struct group){0});
+        ARRAY_ADD(dataset->story->arena, &groups.items[at].data, datum);
+    }
+    return groups;
+}
+
+const char *group_name(const struct dataset *dataset, const struct group *group, uint32_t mask)
+{
+    struct arena *arena = dataset->story->arena;
+    struct texts parts = {0};
+    for (size_t c = 0; c < dataset->coordinates.count; c++) {
+        const struct coordinate *coordinate = &dataset->coordinates.items[c];
+        size_t position = coordinate->positions[group->data.items[0]];
+        if (!(mask >> c & 1) || position == NO_INDEX)
+            continue;
+        const char *label = coordinate->labels.items[position];
+        bool speaks_for_itself = is_letter(label[0]) && !text_equal(label, "true") && !text_equal(label, "false");
+        ARRAY_ADD(arena, &parts,
+                  speaks_for_itself || coordinate->source == SOURCE_VARIANT
+                      ? label
+                      : arena_printf(arena, "%s=%s", coordinate->name, label));
+    }
+    return texts_join(arena, &parts, ", ");
+}
+
+struct places dataset_choose_places(const struct dataset *dataset, size_t most)
+{
+    if (dataset->places.count <= most)
+        return dataset->places;
+    const struct story *story = dataset->story;
+    const struct summary *all = story->analysis->summaries.items;
+    double *interest = ARENA_ARRAY(story->arena, double, story->analysis->summaries.count);
+    FOR_EACH (judged, &story->judged) {
+        const struct comparison *c = *judged;
+        double size = fabs(comparison_badness(dataset->metric, c));
+        double band = c->verdict == VERDICT_WORSE ? 2 : c->verdict == VERDICT_BETTER;
+        interest[c->variant - all] = fmax(interest[c->variant - all], band + size / (1 + size));
+    }
+    struct ranked *order = ARENA_ARRAY(story->arena, struct ranked, dataset->places.count);
+    for (size_t i = 0; i < dataset->places.count; i++) {
+        order[i].position = i;
+        FOR_EACH (summary, &dataset->places.items[i])
+            order[i].amount =
+                fmin(order[i].amount, story->judged.count ? -interest[summary - all] : -fabs(summary->cv_percent));
+    }
+    qsort(order, dataset->places.count, sizeof *order, compare_ranked);
+    struct places chosen = {0};
+    for (size_t i = 0; i < most; i++)
+        ARRAY_ADD(story->arena, &chosen, dataset->places.items[order[i].position]);
+    return chosen;
+}

@@ -1,0 +1,153 @@
+/* Every sample of a case's variants, side by side; and the medians of many cases. */
+#include "report/html/chart/row_chart.h"
+#include "report/html/figures/figures.h"
+
+#include <math.h>
+
+enum { FEWEST_SAMPLES = 3, MANY_SAMPLES = 20 };
+
+static const char *tip_of(const struct dataset *dataset, const struct summary *summary, const char *name)
+{
+    struct arena *arena = dataset->story->arena;
+    if (summary->samples.count < 2)
+        return arena_printf(arena, "%s\n%s", name, median_text(dataset, summary));
+    struct scale scale = scale_for_summaries(arena, dataset->metric, &summary, 1);
+    return arena_printf(arena, "%s\nmedian %s, from %s to %s, of %s", name, median_text(dataset, summary),
+                        scale_amount(arena, scale, summary->min), scale_amount(arena, scale, summary->max),
+                        count_of(arena, summary->samples.count, "sample"));
+}
+
+/* A few stray samples must not squeeze all the others into a corner. */
+static void fit_axis(struct axis *axis, const struct summary_list *summaries)
+{
+    struct axis boxes = {0};
+    FOR_EACH (summary, summaries) {
+        axis_include(&boxes, (*summary)->p25);
+        axis_include(&boxes, (*summary)->samples.count >= MANY_SAMPLES ? (*summary)->p95 : (*summary)->p75);
+    }
+    double reach = boxes.high > boxes.low ? 3 * (boxes.high - boxes.low) : INFINITY;
+    FOR_EACH (summary, summaries) {
+        axis_include(axis, fmax((*summary)->min, boxes.low - reach));
+        axis_include(axis, fmin((*summary)->max, boxes.high + reach));
+    }
+}
+
+static size_t most_samples(const struct summary_list *summaries)
+{
+    size_t most = 0;
+    FOR_EACH (summary, summaries)
+        most = (*summary)->min < (*summary)->max && (*summary)->samples.count > most ? (*summary)->samples.count : most;
+    return most;
+}
+
+static const char *draw_rows(const struct dataset *dataset, const struct summary_list *summaries, bool are_of_one_place)
+{
+    const struct story *story = dataset->story;
+    struct row_chart chart = {metric_axis(dataset, AXIS_AUTO)};
+    chart.axis.likes_zero = most_samples(summaries) < FEWEST_SAMPLES;
+    fit_axis(&chart.axis, summaries);
+    FOR_EACH (item, summaries) {
+        const struct summary *s = *item;
+        const char *name = are_of_one_place ? story->labels[s->variant_index] : summary_name(dataset, s, true);
+        size_t series = story->outline->variants.count <= SERIES_LOOKS ? s->variant_index : 0;
+        ARRAY_ADD(story->arena, &chart.rows,
+                  (struct chart_row){name, median_text(dataset, s), tip_of(dataset, s, name), look_of_series(series),
+                                     s->median, NAN, NAN, s->min < s->max ? s : NULL});
+    }
+    return row_chart_draw(story->arena, chart);
+}
+
+static const char *key_to_marks(const struct summary_list *summaries)
+{
+    size_t most = most_samples(summaries);
+    return most < 2      ? ""
+           : most < 5    ? "Dots are samples, and the bar is their median."
+           : most <= 150 ? "Dots are samples, the box is their middle half, and the bar their median."
+                         : "Dots are 150 of the samples, the box is the middle half of all, and the bar their median.";
+}
+
+static struct summary_list all_summaries(const struct dataset *dataset)
+{
+    struct summary_list all = {0};
+    FOR_EACH (datum, &dataset->data)
+        if (datum->summary)
+            ARRAY_ADD(dataset->story->arena, &all, datum->summary);
+    return all;
+}
+
+/* Whether the rows of one chart can show all that the charts of each place would. */
+static bool fits_one_chart(const struct dataset *dataset)
+{
+    return dataset->places.count > 1 && dataset->summary_count <= MOST_CHART_ROWS &&
+           dataset->summary_count == dataset->places.count;
+}
+
+void figures_of_distributions(struct figures *figures, const struct dataset *dataset)
+{
+    struct arena *arena = dataset->story->arena;
+    struct summary_list all = all_summaries(dataset);
+    if (fits_one_chart(dataset) || (dataset->places.count > 1 && most_samples(&all) < FEWEST_SAMPLES))
+        return;
+    struct places places = dataset_choose_places(dataset, MOST_FIGURES_OF_A_KIND);
+    figures->left_out += dataset->places.count - places.count;
+    FOR_EACH (place, &places) {
+        struct summary_list rows = place_choose_variants(dataset, place, MOST_CHART_ROWS);
+        bool has_spread = most_samples(&rows) >= FEWEST_SAMPLES;
+        if (!has_spread && rows.count < 2)
+            continue;
+        const char *part = rows.count == place->count
+                               ? ""
+                               : arena_printf(arena, "The first and the best %zu of %s. ", rows.count - 1,
+                                              count_of(arena, place->count, "variant"));
+        figures_add(figures, dataset,
+                    arena_printf(arena, "%s of %s", has_spread ? "Distribution" : "Values", dataset->name),
+                    summary_name(dataset, place->items, false), arena_printf(arena, "%s%s", part, key_to_marks(&rows)),
+                    draw_rows(dataset, &rows, true));
+    }
+}
+
+/* Each variant's medians in order, as solver competitions plot them: a line that ends early failed in the rest. */
+static void add_ranking(struct figures *figures, const struct dataset *dataset, const struct summary_list *sorted)
+{
+    const struct story *story = dataset->story;
+    size_t variants = story->outline->variants.count;
+    bool is_by_variant = variants > 1 && variants <= SERIES_LOOKS;
+    struct line_chart chart = {{.title = "rank, from the best", .is_whole = true}, metric_axis(dataset, AXIS_AUTO)};
+    for (size_t v = 0; v < (is_by_variant ? variants : 1); v++) {
+        struct trace trace = {is_by_variant ? story->labels[v] : NULL, look_of_series(v)};
+        FOR_EACH (summary, sorted)
+            if (!is_by_variant || (*summary)->variant_index == v)
+                ARRAY_ADD(story->arena, &trace.points,
+                          (struct trace_point){(double)trace.points.count + 1, (*summary)->median});
+        if (trace.points.count)
+            ARRAY_ADD(story->arena, &chart.traces, trace);
+    }
+    figures_add(figures, dataset, arena_printf(story->arena, "Every median of %s", dataset->name), "",
+                is_by_variant ? "Each variant's, sorted by itself. A line that ends early has no value for the rest."
+                              : "Sorted.",
+                line_chart_draw(story->arena, chart));
+}
+
+void figures_of_medians(struct figures *figures, const struct dataset *dataset)
+{
+    struct arena *arena = dataset->story->arena;
+    struct summary_list all = all_summaries(dataset);
+    const char *title = arena_printf(arena, "Values of %s", dataset->name);
+    if (all.count <= MOST_CHART_ROWS) {
+        if (fits_one_chart(dataset) || (dataset->places.count > 1 && most_samples(&all) < FEWEST_SAMPLES))
+            figures_add(figures, dataset, title, "", key_to_marks(&all), draw_rows(dataset, &all, false));
+        return;
+    }
+    summaries_sort_best_first(&all, dataset->metric);
+    bool is_by_variant = dataset->story->outline->variants.count <= SERIES_LOOKS;
+    if (!is_by_variant || dataset->places.count > MOST_CHART_ROWS)
+        add_ranking(figures, dataset, &all);
+    if (dataset->summary_count > dataset->places.count)
+        return;
+    struct summary_list worst = {0};
+    for (size_t i = 1; i <= MOST_CHART_ROWS / 2; i++)
+        ARRAY_ADD(arena, &worst, all.items[all.count - i]);
+    figures_add(figures, dataset, title,
+                arena_printf(arena, "the worst %zu of %s", worst.count, count_text(arena, all.count)),
+                key_to_marks(&worst), draw_rows(dataset, &worst, false));
+}

@@ -1,0 +1,97 @@
+/* Values by round, in which a machine that warms up, or a neighbour that wakes, shows. */
+#include "report/html/figures/figures.h"
+#include "stats/describe.h"
+
+#include <math.h>
+
+enum { FEWEST_ROUNDS = 3, MOST_POINTS = 120 };
+
+static unsigned last_round(const struct summary_list *summaries)
+{
+    unsigned last = 0;
+    FOR_EACH (summary, summaries)
+        FOR_EACH (sample, &(*summary)->samples)
+            last = sample->round > last ? sample->round : last;
+    return last;
+}
+
+/* One point for each stretch of rounds. */
+static void add_points(struct arena *arena, struct trace *trace, const struct summary *summary, unsigned stretch,
+                       unsigned last)
+{
+    AUTO_ARENA scratch = {0};
+    struct numbers bins[MOST_POINTS] = {0};
+    FOR_EACH (sample, &summary->samples)
+        if (sample->round)
+            ARRAY_ADD(&scratch, &bins[(sample->round - 1) / stretch], sample->value);
+    for (unsigned i = 0; i <= (last - 1) / stretch; i++) {
+        struct trace_point point = {((double)i * stretch + 1 + fmin((i + 1.0) * stretch, last)) / 2, NAN};
+        if (bins[i].count) {
+            struct interval range = range_of(bins[i].items, bins[i].count);
+            point = (struct trace_point){point.x, median_of(bins[i].items, bins[i].count), range.low, range.high};
+        }
+        ARRAY_ADD(arena, &trace->points, point);
+    }
+}
+
+/* One stall must not flatten the lines, so the bands are cut where they stray far. Gives whether there are any. */
+static bool trim_bands(struct line_chart *chart)
+{
+    struct axis lines = {0};
+    bool has_bands = false;
+    FOR_EACH (trace, &chart->traces)
+        FOR_EACH (point, &trace->points)
+            axis_include(&lines, point->y);
+    double reach = lines.high > lines.low ? 2 * (lines.high - lines.low) : INFINITY;
+    FOR_EACH (trace, &chart->traces)
+        FOR_EACH (point, &trace->points) {
+            if (point->low >= point->high)
+                continue;
+            point->low = fmax(point->low, lines.low - reach);
+            point->high = fmin(point->high, lines.high + reach);
+            has_bands = true;
+        }
+    return has_bands;
+}
+
+static bool add_place(struct figures *figures, const struct dataset *dataset, const struct place *place)
+{
+    const struct story *story = dataset->story;
+    struct summary_list summaries = place_choose_variants(dataset, place, SERIES_LOOKS);
+    unsigned last = last_round(&summaries), stretch = (last - 1) / MOST_POINTS + 1;
+    bool varies = false, is_few = story->outline->variants.count <= SERIES_LOOKS;
+    FOR_EACH (summary, &summaries)
+        varies = varies || (*summary)->min < (*summary)->max;
+    if (last < FEWEST_ROUNDS || !varies)
+        return false;
+    const char *step = outline_is_paired(story->outline) ? "round" : "trial";
+    struct line_chart chart = {{.title = step, .is_whole = true}, metric_axis(dataset, AXIS_AUTO)};
+    FOR_EACH (summary, &summaries) {
+        size_t variant = (*summary)->variant_index;
+        struct trace trace = {story->outline->variants.count > 1 ? story->labels[variant] : NULL,
+                              look_of_series(is_few ? variant : chart.traces.count)};
+        add_points(story->arena, &trace, *summary, stretch, last);
+        ARRAY_ADD(story->arena, &chart.traces, trace);
+    }
+    bool has_bands = trim_bands(&chart);
+    const char *caption = arena_printf(
+        story->arena, "A slope or a step is drift.%s%s%s",
+        stretch > 1 ? arena_printf(story->arena, " Each point is the median of %u %ss.", stretch, step) : "",
+        has_bands ? " The band is the range of its samples, far strays aside." : "",
+        summaries.count < place->count ? " The first variant and the best are shown." : "");
+    figures_add(figures, dataset, arena_printf(story->arena, "%s by %s", dataset->name, step),
+                summary_name(dataset, place->items, false), caption, line_chart_draw(story->arena, chart));
+    return true;
+}
+
+void figures_of_drift(struct figures *figures, const struct dataset *dataset)
+{
+    /* The samples of a result file need not be in the order that they were taken. */
+    if (dataset->story->outline->origin == ORIGIN_DIFF_OF_FILES)
+        return;
+    struct places places = dataset_choose_places(dataset, MOST_FIGURES_OF_A_KIND);
+    bool has_any = false;
+    FOR_EACH (place, &places)
+        has_any = add_place(figures, dataset, place) || has_any;
+    figures->left_out += has_any ? dataset->places.count - places.count : 0;
+}

@@ -1,0 +1,183 @@
+/* A sweep over two axes, as a heat map: of the changes if there are verdicts, else of the medians. */
+#include "report/html/chart/heat_map.h"
+#include "report/html/figures/figures.h"
+#include "report/story/lines.h"
+
+#include <math.h>
+
+enum { FEWEST_CELLS = 6, MOST_VALUES = 400 };
+
+struct plane {
+    const struct dataset *dataset;
+    const struct coordinate *down, *across;
+    const struct comparison **comparisons; /* by summary: its first judged one. NULL if the medians are shown */
+};
+
+static bool is_better_choice(const struct coordinate *candidate, const struct coordinate *chosen)
+{
+    return !chosen || candidate->labels.count > chosen->labels.count;
+}
+
+/* The two with the most values. The one that was declared first runs down, unless only its labels are short. */
+static bool choose_plane(struct plane *plane)
+{
+    const struct coordinate *most = NULL, *next = NULL;
+    FOR_EACH (coordinate, &plane->dataset->coordinates) {
+        if (coordinate->source == SOURCE_VARIANT || coordinate->labels.count > MOST_VALUES)
+            continue;
+        if (is_better_choice(coordinate, most)) {
+            next = most;
+            most = coordinate;
+        } else if (is_better_choice(coordinate, next)) {
+            next = coordinate;
+        }
+    }
+    if (!most || !next)
+        return false;
+    bool most_runs_down = !most->amounts.count == !next->amounts.count ? most < next : !most->amounts.count;
+    plane->down = most_runs_down ? most : next;
+    plane->across = most_runs_down ? next : most;
+    return most->labels.count * next->labels.count >= FEWEST_CELLS ||
+           (most->source == next->source && most->source != SOURCE_KEY);
+}
+
+static void find_comparisons(struct plane *plane)
+{
+    const struct story *story = plane->dataset->story;
+    if (!plane->dataset->metric->judged || !story->judged.count || plane->down->source == SOURCE_VARIANT_AXIS ||
+        plane->across->source == SOURCE_VARIANT_AXIS)
+        return;
+    plane->comparisons = ARENA_ARRAY(story->arena, const struct comparison *, story->analysis->summaries.count);
+    FOR_EACH (c, &story->judged) {
+        const struct variant_outline *variant = &story->outline->variants.items[(*c)->variant->variant_index];
+        if ((*c)->reference->variant_index == variant->references.items[0])
+            plane->comparisons[(*c)->variant - story->analysis->summaries.items] = *c;
+    }
+}
+
+static const struct comparison *comparison_of(const struct plane *plane, const struct datum *datum)
+{
+    const struct summary *all = plane->dataset->story->analysis->summaries.items;
+    return plane->comparisons && datum->summary ? plane->comparisons[datum->summary - all] : NULL;
+}
+
+/* What a cell's shade stands for. */
+static double depth_of(const struct plane *plane, const struct datum *datum)
+{
+    const struct comparison *c = comparison_of(plane, datum);
+    if (!plane->comparisons)
+        return datum->summary ? datum->summary->median : NAN;
+    bool differs = c && !c->noisy && (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE);
+    return differs ? fabs(comparison_badness(plane->dataset->metric, c)) : 0;
+}
+
+static unsigned shade_between(const struct axis *range, double depth, unsigned lightest)
+{
+    double share = range->low < range->high ? axis_place(range, depth) : 1;
+    return lightest + (unsigned)lround(share * (HEAT_SHADES - lightest));
+}
+
+static void fill_change(struct heat_cell *cell, const struct plane *plane, const struct comparison *c,
+                        const struct axis *range, double depth)
+{
+    struct arena *arena = plane->dataset->story->arena;
+    bool differs = c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE;
+    const char *change = wording_comparison_change(arena, plane->dataset->metric, c), *times = strstr(change, "× ");
+    cell->look = differs || c->verdict == VERDICT_INVALID ? look_of_tone(wording_tone(c)) : LOOK_NEUTRAL;
+    cell->shade = c->verdict == VERDICT_INVALID ? 0 : differs ? shade_between(range, depth, 2) : 1;
+    cell->tip = arena_printf(arena, "%s, %s", change, wording_verdict(c));
+    if (times) /* an arrow is shorter than "slower" */
+        change = arena_printf(arena, "%s%.*s×", c->ratio > 1 ? "↑" : "↓", (int)(times - change), change);
+    cell->text = differs                              ? change
+                 : c->verdict == VERDICT_INCONCLUSIVE ? arena_printf(arena, "%s?", change)
+                                                      : wording_verdict(c);
+}
+
+static struct heat_cell cell_of(const struct plane *plane, size_t index, const struct axis *range)
+{
+    const struct story *story = plane->dataset->story;
+    const struct datum *datum = &plane->dataset->data.items[index];
+    const struct tally *tally = &story->analysis->cases[datum->case_index].tallies[datum->variant_index];
+    const struct comparison *comparison = comparison_of(plane, datum);
+    struct heat_cell cell = {plane->down->positions[index], plane->across->positions[index]};
+    if (comparison) {
+        fill_change(&cell, plane, comparison, range, depth_of(plane, datum));
+    } else if (datum->summary && !plane->comparisons) {
+        cell.shade = shade_between(range, datum->summary->median, 1);
+        cell.text = cell.tip = median_text(plane->dataset, datum->summary);
+    } else {
+        cell.look = !datum->summary && tally_tone(tally) == TONE_BAD ? LOOK_BAD : LOOK_NEUTRAL;
+        cell.text = cell.tip = datum->summary ? "not compared" : tally_status(story->arena, tally);
+    }
+    cell.tip = arena_printf(story->arena, "%s=%s, %s=%s\n%s", plane->down->name, plane->down->labels.items[cell.row],
+                            plane->across->name, plane->across->labels.items[cell.column], cell.tip ?: "");
+    return cell;
+}
+
+static void add_key(struct heat_map *map, const struct plane *plane, const struct axis *range)
+{
+    struct arena *arena = plane->dataset->story->arena;
+    for (unsigned shade = HEAT_SHADES; plane->comparisons && shade > 1; shade--)
+        ARRAY_ADD(arena, &map->key, (struct heat_swatch){LOOK_GOOD, shade});
+    for (unsigned shade = 1; shade <= HEAT_SHADES; shade++)
+        ARRAY_ADD(arena, &map->key,
+                  (struct heat_swatch){!plane->comparisons ? LOOK_SERIES
+                                       : shade > 1         ? LOOK_BAD
+                                                           : LOOK_NEUTRAL,
+                                       shade});
+    map->key_start = plane->comparisons ? "better" : amount_alone(arena, plane->dataset->metric->unit, range->low);
+    map->key_end = plane->comparisons ? "worse" : amount_alone(arena, plane->dataset->metric->unit, range->high);
+}
+
+static void add_map(struct figures *figures, const struct plane *plane, const struct group *panel, const char *subject)
+{
+    const struct dataset *dataset = plane->dataset;
+    const struct story *story = dataset->story;
+    struct axis range = {.to = 1};
+    struct indices placed = {0};
+    size_t values = 0;
+    FOR_EACH (index, &panel->data) {
+        const struct datum *datum = &dataset->data.items[*index];
+        if (plane->down->positions[*index] == NO_INDEX || plane->across->positions[*index] == NO_INDEX)
+            continue;
+        ARRAY_ADD(story->arena, &placed, *index);
+        axis_include(&range, depth_of(plane, datum));
+        axis_include(&range, plane->comparisons ? 0 : NAN);
+        values += plane->comparisons ? comparison_of(plane, datum) != NULL : datum->summary != NULL;
+    }
+    if (values < 2 || placed.count * 2 <= plane->down->labels.count * plane->across->labels.count)
+        return;
+    range.kind = range.low > 0 && range.high > 20 * range.low ? AXIS_LOG : AXIS_LINEAR;
+    struct heat_map map = {plane->down->name, plane->across->name, plane->down->labels, plane->across->labels};
+    FOR_EACH (index, &placed)
+        ARRAY_ADD(story->arena, &map.cells, cell_of(plane, *index, &range));
+    add_key(&map, plane, &range);
+    const char *caption = range.kind == AXIS_LOG ? "Medians, shaded on a log scale." : "Medians.";
+    if (plane->comparisons) {
+        size_t variant = dataset->data.items[panel->data.items[0]].variant_index;
+        caption = arena_printf(story->arena, "Against %s. Grey is the same, or with ?, inconclusive.",
+                               story->mentions[story->outline->variants.items[variant].references.items[0]]);
+    }
+    figures_add(figures, dataset,
+                arena_printf(story->arena, "%s%s by %s and %s", plane->comparisons ? "Change in " : "", dataset->name,
+                             plane->down->name, plane->across->name),
+                subject, caption, heat_map_draw(story->arena, &map));
+}
+
+void figures_of_heat(struct figures *figures, const struct dataset *dataset)
+{
+    struct plane plane = {dataset};
+    if (!choose_plane(&plane))
+        return;
+    find_comparisons(&plane);
+    const struct coordinate *first = dataset->coordinates.items;
+    uint32_t mask = ~((uint32_t)1 << (plane.down - first) | (uint32_t)1 << (plane.across - first));
+    struct groups panels = dataset_split(dataset, NULL, mask);
+    size_t before = figures->count;
+    FOR_EACH (panel, &panels) {
+        if (figures->count - before < MOST_FIGURES_OF_A_KIND)
+            add_map(figures, &plane, panel, group_name(dataset, panel, mask));
+        else
+            figures->left_out++;
+    }
+}

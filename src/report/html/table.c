@@ -1,0 +1,92 @@
+/* The table model, as HTML. A table may have tens of thousands of rows, so the end tags that HTML implies are left
+ * out. page.js adds the sorting, the filter and the paging. */
+#include "report/html/page.h"
+
+#include <math.h>
+
+/* page.js shows as many at first, and page.css hides the rest before a browser spends time on laying them out. */
+enum { FIRST_ROWS = 100 };
+enum { PLOT_WIDTH = 120, LONG_TEXT = 36 };
+
+static int plot_x(double position)
+{
+    return 5 + (int)lround(fmin(fmax(position, 0), 1) * (PLOT_WIDTH - 10));
+}
+
+/* One path, whose line and outline make the marks. */
+static void add_plot(struct buffer *out, const struct plot *plot)
+{
+    buffer_printf(out, "<svg viewBox=\"0 0 %d 14\">", PLOT_WIDTH);
+    if (isfinite(plot->zero))
+        buffer_printf(out, "<path class=\"z\" d=\"M%d-9v32\"/>", plot_x(plot->zero));
+    buffer_add(out, "<path d=\"");
+    if (plot->low < plot->high)
+        buffer_printf(out, "M%d 7%sH%d%s", plot_x(plot->low), plot->low < 0 ? "m3-3-3 3 3 3-3-3" : "",
+                      plot_x(plot->high), plot->high > 1 ? "m-3-3 3 3-3 3 3-3" : "");
+    if (isfinite(plot->box_low))
+        buffer_printf(out, "M%d 3H%dv8H%dz", plot_x(plot->box_low), plot_x(plot->box_high), plot_x(plot->box_low));
+    buffer_printf(out, "M%d 2v10h1V2z\"/></svg>", plot_x(plot->center));
+}
+
+static const char *column_class(enum column_kind kind)
+{
+    return kind == COLUMN_NUMBER || kind == COLUMN_RANGE ? "n" : kind == COLUMN_PLOT ? "p" : "";
+}
+
+static void add_cell(struct buffer *out, enum column_kind kind, const struct cell *cell)
+{
+    const char *layout = column_class(kind), *tone = html_tone_class(cell->tone);
+    if (!*layout && str_of(cell->text).len > LONG_TEXT)
+        layout = "long";
+    buffer_add(out, "<td");
+    if (*layout || *tone)
+        buffer_printf(out, " class=\"%s%s%s\"", layout, *layout && *tone ? " " : "", tone);
+    if (cell->has_order && isfinite(cell->order))
+        buffer_printf(out, " data-order=\"%.9g\"", cell->order);
+    buffer_add_char(out, '>');
+    if (cell->plot)
+        add_plot(out, cell->plot);
+    else
+        html_add_prose(out, cell->text);
+}
+
+static void add_row(struct buffer *out, const struct table *table, const struct indices *shown,
+                    const struct table_row *row, bool with_remarks)
+{
+    if (row->heading) {
+        buffer_printf(out, "<tr><td class=\"faint\" colspan=\"%zu\">", shown->count + with_remarks);
+        html_add_prose(out, row->heading);
+    }
+    buffer_add(out, "<tr>");
+    FOR_EACH (index, shown)
+        add_cell(out, table->columns.items[*index].kind, &row->cells[*index]);
+    if (with_remarks)
+        add_cell(out, COLUMN_TEXT, &(struct cell){row->remark, TONE_FAINT});
+    buffer_add_char(out, '\n');
+}
+
+void html_add_table(struct buffer *out, const struct table *table)
+{
+    AUTO_ARENA arena = {0};
+    struct indices shown = {0};
+    bool with_remarks = false;
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (!table_column_is_empty(table, i))
+            ARRAY_ADD(&arena, &shown, i);
+    FOR_EACH (row, &table->rows)
+        with_remarks = with_remarks || row->remark;
+    if (!shown.count)
+        return;
+
+    buffer_add(out, "<div class=\"table\"><table><thead><tr>");
+    FOR_EACH (index, &shown) {
+        buffer_printf(out, "<th class=\"%s\">", column_class(table->columns.items[*index].kind));
+        html_add_prose(out, table->columns.items[*index].title);
+    }
+    buffer_add(out, with_remarks ? "<th>note<tbody>\n" : "<tbody>\n");
+    for (size_t i = 0; i < table->rows.count; i++) {
+        buffer_add(out, i == FIRST_ROWS ? "<tbody class=\"rest\">\n" : "");
+        add_row(out, table, &shown, &table->rows.items[i], with_remarks);
+    }
+    buffer_add(out, "</table></div>\n");
+}
