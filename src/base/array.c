@@ -27,6 +27,14 @@ bool texts_contain(const struct texts *texts, const char *text)
     return texts_find(texts, text) != NO_INDEX;
 }
 
+bool texts_equal(const struct texts *a, const struct texts *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
 void texts_add_once(struct arena *arena, struct texts *texts, const char *text)
 {
     if (!texts_contain(texts, text))

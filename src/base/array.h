@@ -54,6 +54,7 @@ struct numbers {
 /* The position of text, or NO_INDEX. */
 size_t texts_find(const struct texts *texts, const char *text);
 bool texts_contain(const struct texts *texts, const char *text);
+bool texts_equal(const struct texts *a, const struct texts *b);
 void texts_add_once(struct arena *arena, struct texts *texts, const char *text);
 void texts_sort(struct texts *texts);
 char *texts_join(struct arena *arena, const struct texts *texts, const char *separator);

@@ -114,3 +114,8 @@ const char *error_summary(const struct error *err, struct arena *arena)
         buffer_printf(&text, "; %s", err->hint);
     return buffer_keep(&text, arena);
 }
+
+bool error_is_disk_full(const struct error *err)
+{
+    return err->errnum == ENOSPC || err->errnum == EDQUOT;
+}

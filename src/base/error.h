@@ -45,6 +45,8 @@ void error_collect(struct error *list, struct error *more);
 /* All of it on one line, for keeping as a reason. */
 const char *error_summary(const struct error *err, struct arena *arena);
 
+bool error_is_disk_full(const struct error *err);
+
 static inline bool error_is_set(const struct error *err)
 {
     return err->message != NULL;

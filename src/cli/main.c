@@ -1,6 +1,7 @@
 #include "base/suggest.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,7 +43,11 @@ static int run_command(struct invocation *call, struct error *err)
         help_describe_command(stdout, call->command);
         return EXIT_WELL;
     }
+    if (call->command->launches && !supervisor_start(&call->supervisor, err))
+        return EXIT_FAILED;
     int status = call->command->main(call, err);
+    signals_forget_supervisor();
+    supervisor_end(call->supervisor);
     return status;
 }
 
@@ -61,10 +66,10 @@ int main(int argc, char **argv)
     fill_standard_descriptors();
     struct invocation call = {.arena = &arena, .argv = {(const char **)argv, (size_t)argc}};
     int status = run_command(&call, &err);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error_is_set(&err))
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && errno != EIO && !error_is_set(&err))
         error_set_errno(&err, "cannot write to stdout");
     if (!error_is_set(&err))
         return status;
-    print_error(&err);
+    print_errors(&err);
     return status > EXIT_SIGNAL_BASE ? status : err.is_usage ? EXIT_USAGE : EXIT_FAILED;
 }

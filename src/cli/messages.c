@@ -32,7 +32,7 @@ static void add_source_line(struct buffer *out, const struct error *err)
     buffer_printf(out, "      | %*s^\n", (int)utf8_width(buffer_str(&before)), "");
 }
 
-void print_error(const struct error *err)
+void print_errors(const struct error *err)
 {
     AUTO_BUFFER out = {0};
     for (; err; err = err->next) {

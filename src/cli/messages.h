@@ -4,6 +4,6 @@
 #include "base/error.h"
 
 /* Prints the error and those chained to it, each with its place, line and remedy. */
-void print_error(const struct error *err);
+void print_errors(const struct error *err);
 PRINTF_LIKE(1, 2) void print_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void print_notice(const char *format, ...);

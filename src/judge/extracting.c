@@ -154,20 +154,12 @@ static bool find_text(struct collector *collector, struct error *err)
     return true;
 }
 
-static bool same_paths(const struct texts *a, const struct texts *b)
-{
-    for (size_t i = 0; i < a->count && i < b->count; i++)
-        if (!text_equal(a->items[i], b->items[i]))
-            return false;
-    return a->count == b->count;
-}
-
 /* Serves the first collector, and every later one that reads the same text, in one pass. */
 static bool scan_together(struct collector *collectors, size_t count, struct error *err)
 {
     ARRAY_OF(struct extraction_job) jobs = {0};
     for (size_t i = 0; i < count; i++)
-        if (!collectors[i].is_done && same_paths(&collectors[i].paths, &collectors[0].paths)) {
+        if (!collectors[i].is_done && texts_equal(&collectors[i].paths, &collectors[0].paths)) {
             collectors[i].is_done = true;
             ARRAY_ADD(collectors[0].hearing->arena, &jobs,
                       (struct extraction_job){collectors[i].rule->extraction, &collectors[i].sink});

@@ -96,10 +96,9 @@ bool rejudge(const struct record *stored, const char *spec_path, struct record *
     AUTO_ARENA arena = {0};
     struct request_record *request = &judged->request;
     const char *here = path_current(&arena);
-    request->folder = arena_text(&judged->arena, stored->request.folder ? stored->request.folder : here);
-    request->options = members_copy(&judged->arena, &stored->request.options);
-    FOR_EACH (word, &stored->request.argv)
-        ARRAY_ADD(&judged->arena, &request->argv, arena_text(&judged->arena, *word));
+    *request = request_copy(&judged->arena, &stored->request);
+    if (!request->folder)
+        request->folder = arena_text(&judged->arena, here);
 
     struct retrial retrial = {stored, .run_folder = path_join(&arena, here, stored->folder), .judged = judged};
     if (!spec_read(spec_path, &judged->arena, request, err) || !spec_load(request, stored, &arena, &retrial.spec, err))

@@ -60,6 +60,13 @@ struct outline outline_copy(struct arena *arena, const struct outline *outline)
     return copy;
 }
 
+struct request_record request_copy(struct arena *arena, const struct request_record *request)
+{
+    return (struct request_record){arena_text(arena, request->spec_path), arena_text(arena, request->spec_text),
+                                   arena_text(arena, request->folder), copy_texts(arena, &request->argv),
+                                   members_copy(arena, &request->options)};
+}
+
 static const char *intern(struct record *record, const char *text)
 {
     return text ? lookup_intern(&record->texts, &record->arena, str_of(text)) : NULL;
@@ -158,12 +165,17 @@ static void add_trial(struct record *record, const struct trial *trial)
 
 static void supersede(struct record *record, const struct event *event)
 {
-    FOR_EACH (index, &record->cases[event->supersede.case_index].trials) {
-        struct trial *trial = record->trials.items[*index];
+    const struct indices *trials = &record->cases[event->supersede.case_index].trials;
+    bool names_one_trial = event->supersede.round && event->supersede.variant_index != NO_INDEX;
+    for (size_t i = trials->count; i-- > 0;) {
+        struct trial *trial = record->trials.items[trials->items[i]];
         if (trial->kind == event->supersede.kind &&
             (!event->supersede.round || trial->round == event->supersede.round) &&
-            (event->supersede.variant_index == NO_INDEX || trial->variant_index == event->supersede.variant_index))
+            (event->supersede.variant_index == NO_INDEX || trial->variant_index == event->supersede.variant_index)) {
             trial->kind = TRIAL_SUPERSEDED;
+            if (names_one_trial && !trial->withdraws)
+                return;
+        }
     }
 }
 

@@ -47,3 +47,4 @@ bool record_is_complete(const struct record *record);
 
 /* A copy that shares nothing with outline, and whose arrays can grow. */
 struct outline outline_copy(struct arena *arena, const struct outline *outline);
+struct request_record request_copy(struct arena *arena, const struct request_record *request);

@@ -1,0 +1,56 @@
+#include "base/path.h"
+#include "cli/messages.h"
+#include "cli/run_session.h"
+#include "plan/listing.h"
+#include "report/amount.h"
+
+#include <inttypes.h>
+
+static void summarise(const struct outline *outline, struct arena *arena)
+{
+    const char *rounds =
+        outline->rounds.sequential ? "rounds until the answer is known" : count_of(arena, outline->rounds.max, "round");
+    bool is_shuffled = outline->order == ORDER_SHUFFLE && outline->variants.count > 1;
+    print_notice("%s: %s, %s, %s%s", outline->name, count_of(arena, outline->cases.count, "case"),
+                 count_of(arena, outline->variants.count, "variant"), rounds,
+                 is_shuffled ? arena_printf(arena, "; shuffled as by --seed %" PRIu64, outline->seed) : "");
+}
+
+static int show_plan(const struct invocation *call, struct error *err)
+{
+    AUTO_SESSION session = {0};
+    struct plan plan;
+    const char *path = call->operands.count ? call->operands.items[0] : "assay.yaml";
+    if (!session_init(&session, call, err) || !spec_read(path, call->arena, &session.request, err) ||
+        !session_plan(&session, &plan, err))
+        return EXIT_USAGE;
+    const char *out = session.out ? session.out
+                                  : arena_printf(call->arena, "assay-runs/%s/TIMESTAMP",
+                                                 path_safe_name(call->arena, plan.outline.name));
+    plan_list(stdout, &plan, path_join(call->arena, session.request.folder, out));
+    if (fflush(stdout) == 0 && session.progress != PROGRESS_NONE)
+        summarise(&plan.outline, call->arena);
+    return EXIT_WELL;
+}
+
+const struct command command_plan = {
+    .name = "plan",
+    .rank = 20,
+    .operands = "[SPEC] [-- ARG...]",
+    .max_operands = 1,
+    .keeps_trailing = true,
+    .launches = true,
+    .summary = "check a spec, and print every command that it would run",
+    .description =
+        "Checks SPEC (default assay.yaml) and prints its commands in order. It takes the options of 'assay run'. "
+        "No hook or trial runs; only the command of an axis does.",
+    .examples = "assay plan\nassay plan sweep.yaml --only 'large*' --rounds 1",
+    .options =
+        (const struct option_row[]){
+            {"out", 0, "DIR", "the run folder to show in paths"},
+            {.more = plan_options},
+            {.more = sitting_options},
+            {0},
+        },
+    .main = show_plan,
+};

@@ -1,0 +1,37 @@
+#include "cli/run_session.h"
+
+static int run_spec(const struct invocation *call, struct error *err)
+{
+    AUTO_SESSION session = {0};
+    const char *path = call->operands.count ? call->operands.items[0] : "assay.yaml";
+    if (!session_init(&session, call, err) || !spec_read(path, call->arena, &session.request, err))
+        return EXIT_USAGE;
+    if (!session_run(&session, err) && !session.analysis)
+        return EXIT_FAILED;
+    return session_conclude(&session, err);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .rank = 15,
+    .operands = "[SPEC] [-- ARG...]",
+    .max_operands = 1,
+    .keeps_trailing = true,
+    .launches = true,
+    .summary = "run the experiment of a spec",
+    .description =
+        "Runs every case and variant of SPEC (default assay.yaml), prints the report, and keeps all of it in a "
+        "run folder. The words after -- are the spec's {args}.",
+    .examples = "assay run\n"
+                "assay run sweep.yaml --set level=1,9 --rounds 5\n"
+                "assay run --variant new=base --set new.binary=./build/app --fail-if-worse 3%",
+    .options =
+        (const struct option_row[]){
+            {"out", 0, "DIR", "the run folder (default assay-runs/NAME/TIMESTAMP); never overwritten"},
+            {.more = plan_options},
+            {.more = sitting_options},
+            {.more = report_options},
+            {0},
+        },
+    .main = run_spec,
+};

@@ -1,0 +1,115 @@
+#include "base/clock.h"
+#include "base/json_writer.h"
+#include "base/shell_words.h"
+#include "base/utf8.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "report/amount.h"
+#include "store/store.h"
+
+struct standing {
+    const char *state, *writer;
+    size_t trials, by_status[STATUS_COUNT];
+    const struct trial *last;
+};
+
+static struct standing find_standing(const struct record *record, const char *writer)
+{
+    struct standing standing = {.writer = writer,
+                                .state = writer                       ? "running"
+                                         : record_is_complete(record) ? "complete"
+                                                                      : "stopped"};
+    FOR_EACH (trial, &record->trials) {
+        standing.last = *trial;
+        if ((*trial)->kind == TRIAL_TIMED || ((*trial)->kind != TRIAL_SUPERSEDED && trial_failed(*trial))) {
+            standing.trials++;
+            standing.by_status[(*trial)->status]++;
+        }
+    }
+    return standing;
+}
+
+static void write_json(struct buffer *out, const struct record *record, const struct standing *standing)
+{
+    struct json_writer json = {.out = out, .spread_depth = 1};
+    json_open_object(&json, NULL);
+    json_put_text(&json, "name", record->outline.name);
+    json_put_text(&json, "state", standing->state);
+    json_put_bool(&json, "complete", record_is_complete(record));
+    json_put_text(&json, "writer", standing->writer);
+    json_put_number(&json, "cases", (double)record->outline.cases.count);
+    json_put_number(&json, "cases_done", (double)record->stopped_cases);
+    json_put_number(&json, "trials", (double)standing->trials);
+    json_open_object(&json, "statuses");
+    for (size_t i = 0; i < STATUS_COUNT; i++)
+        if (standing->by_status[i])
+            json_put_number(&json, status_names[i], (double)standing->by_status[i]);
+    json_close_object(&json);
+    json_close_object(&json);
+    buffer_add_char(out, '\n');
+}
+
+static void add_line(struct buffer *out, const char *line)
+{
+    utf8_add_printable(out, str_of(line));
+    buffer_add_char(out, '\n');
+}
+
+static void write_text(struct buffer *out, const struct record *record, const struct standing *standing,
+                       struct arena *arena)
+{
+    const struct outline *outline = &record->outline;
+    const struct trial *last = standing->last;
+    struct texts statuses = {0};
+    for (size_t i = 0; i < STATUS_COUNT; i++)
+        if (standing->by_status[i])
+            ARRAY_ADD(arena, &statuses,
+                      arena_printf(arena, "%s %s", count_text(arena, standing->by_status[i]), status_names[i]));
+    add_line(out, arena_printf(arena, "%s: %s%s", outline->name, standing->state,
+                               standing->writer ? arena_printf(arena, " (%s)", standing->writer) : ""));
+    add_line(out,
+             arena_printf(arena, "  %s of %s done; %s%s%s", count_text(arena, record->stopped_cases),
+                          count_of(arena, outline->cases.count, "case"), count_of(arena, standing->trials, "trial"),
+                          statuses.count ? ": " : "", texts_join(arena, &statuses, ", ")));
+    if (last && !record_is_complete(record))
+        add_line(out, arena_printf(arena, "  last trial: %s, %s, round %u, %s ago",
+                                   outline->cases.items[last->case_index].name,
+                                   outline->variants.items[last->variant_index].name, last->round,
+                                   clock_face(arena, ((double)clock_epoch_ns() - (double)last->ended_ns) / 1e9)));
+    if (!standing->writer && (!record_is_complete(record) || record->owed_teardowns.count))
+        add_line(out, arena_printf(arena, "  %sgo on with: assay resume %s",
+                                   record->owed_teardowns.count ? "a teardown is owed; " : "",
+                                   shell_join(arena, &(struct texts){(const char **)&record->folder, 1})));
+}
+
+static int show_status(const struct invocation *call, struct error *err)
+{
+    AUTO_RECORD record = {0};
+    AUTO_BUFFER out = {0};
+    const char *folder = call->operands.items[0], *writer = NULL;
+    /* Asked first: a run that ends in between then shows as running, and never as stopped half-way. */
+    bool is_live = store_is_live(folder, call->arena, &writer);
+    if (!store_load(folder, &record, err))
+        return EXIT_FAILED;
+    struct standing standing = find_standing(&record, is_live ? writer : NULL);
+    if (text_equal(option_text(call, "format"), "json"))
+        write_json(&out, &record, &standing);
+    else
+        write_text(&out, &record, &standing, call->arena);
+    fputs(buffer_text(&out), stdout);
+    return EXIT_WELL;
+}
+
+const struct command command_status = {
+    .name = "status",
+    .rank = 30,
+    .operands = "RUN",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "show how far a run has come",
+    .description =
+        "Says whether a run is running, stopped or complete, and counts its cases and trials. It disturbs nothing.",
+    .examples = "assay status assay-runs/compress/latest",
+    .options = (const struct option_row[]){{"format", 0, "FORMAT", "what to print", .choices = "text json"}, {0}},
+    .main = show_status,
+};

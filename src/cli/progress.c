@@ -1,0 +1,284 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/shell_words.h"
+#include "base/utf8.h"
+#include "cli/report_output.h"
+#include "report/amount.h"
+#include "report/terminal.h"
+#include "report/wording.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double REDRAW_SECONDS = 0.2, PLAIN_SECONDS = 1, HEARTBEAT_SECONDS = 30;
+enum { FEW_CASES = 50, MOST_FAILURES_SAID = 20, BAR_WIDTH = 12, ROOM_FOR_BAR = 100 };
+
+const char *clock_face(struct arena *arena, double seconds)
+{
+    long whole = lround(fmin(seconds, 1e9));
+    return whole < 3600 ? arena_printf(arena, "%ld:%02ld", whole / 60, whole % 60)
+                        : arena_printf(arena, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+/* A closed terminal or pipe does the run no harm. */
+static void emit(int fd, struct str text)
+{
+    if (!file_write_all(fd, text))
+        return;
+}
+
+static void clear_line(struct progress *progress)
+{
+    if (progress->line_is_drawn)
+        emit(STDERR_FILENO, str_of("\r\033[K"));
+    progress->line_is_drawn = false;
+}
+
+PRINTF_LIKE(2, 3) static void say(struct progress *progress, const char *format, ...)
+{
+    AUTO_BUFFER text = {0};
+    AUTO_BUFFER line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    terminal_add_clean(&line, buffer_str(&text), &progress->style);
+    buffer_add_char(&line, '\n');
+    clear_line(progress);
+    emit(STDERR_FILENO, buffer_str(&line));
+    progress->said_at = clock_seconds();
+}
+
+/* Of the work of this sitting; NAN while a sequential rule has given no clue. */
+static double share_done(const struct progress *progress)
+{
+    const struct record *record = progress->record;
+    const struct rounds_rule *rounds = &record->outline.rounds;
+    double cases = (double)(record->outline.cases.count - progress->cases_at_start);
+    double by_cases = (double)(record->stopped_cases - progress->cases_at_start) / fmax(cases, 1);
+    if (rounds->sequential)
+        return by_cases > 0 ? by_cases : NAN;
+    double due = cases * (double)record->outline.variants.count * rounds->max - (double)progress->trials_at_start;
+    return fmin(fmax(by_cases, (double)progress->trials_done / fmax(due, 1)), 1);
+}
+
+static const char *describe_time(const struct progress *progress, struct arena *arena)
+{
+    const struct outline *outline = &progress->record->outline;
+    double elapsed = clock_seconds() - progress->began, share = share_done(progress);
+    double limit = outline->rounds.max_time * (double)(outline->cases.count - progress->cases_at_start) - elapsed;
+    if (share > 0 && elapsed >= 1)
+        return arena_printf(arena, "%s left", clock_face(arena, elapsed * (1 - share) / share));
+    if (isnan(share) && limit > 0 && limit < 1e8 && outline_is_paired(outline))
+        return arena_printf(arena, "up to %s left", clock_face(arena, limit));
+    return clock_face(arena, elapsed);
+}
+
+static const char *describe_counts(const struct progress *progress, struct arena *arena)
+{
+    const struct record *record = progress->record;
+    struct texts parts = {0};
+    if (record->outline.cases.count > 1)
+        ARRAY_ADD(arena, &parts,
+                  arena_printf(arena, "%zu/%zu cases", record->stopped_cases, record->outline.cases.count));
+    if (progress->failures)
+        ARRAY_ADD(arena, &parts, arena_printf(arena, "%zu failed", progress->failures));
+    ARRAY_ADD(arena, &parts, describe_time(progress, arena));
+    return texts_join(arena, &parts, ", ");
+}
+
+static const char *describe_activity(const struct progress *progress, struct arena *arena, bool with_estimate)
+{
+    const struct rounds_rule *rounds = &progress->record->outline.rounds;
+    if (progress->what.len)
+        return buffer_text(&progress->what);
+    const char *round = rounds->sequential ? arena_printf(arena, "round %u", progress->round)
+                                           : arena_printf(arena, "round %u/%u", progress->round, rounds->max);
+    return with_estimate && progress->estimate.len
+               ? arena_printf(arena, "%s, %s", round, buffer_text(&progress->estimate))
+               : round;
+}
+
+static void add_bar(struct buffer *line, const struct progress *progress)
+{
+    double share = share_done(progress);
+    for (int cell = 0; cell < BAR_WIDTH; cell++) {
+        bool is_full = cell + 0.5 < share * BAR_WIDTH;
+        buffer_add(line, progress->style.unicode ? (is_full ? "█" : "░") : is_full ? "#" : ".");
+    }
+    buffer_add_char(line, ' ');
+}
+
+static void draw(struct progress *progress)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_BUFFER line = {0};
+    AUTO_BUFFER frame = {0};
+    progress->style = style_for(STDERR_FILENO);
+    if (progress->style.width >= ROOM_FOR_BAR)
+        add_bar(&line, progress);
+    /* The label comes last, since it is the part to lose on a narrow terminal. */
+    const char *text = arena_printf(&arena, "[%s] %s (%s)", describe_counts(progress, &arena),
+                                    describe_activity(progress, &arena, true),
+                                    plan_label(progress->plan, progress->case_index, progress->variant_index, &arena));
+    terminal_add_clean(&line, str_of(text), &progress->style);
+    struct str rest = buffer_str(&line);
+    buffer_add(&frame, "\r");
+    for (size_t width = 0; rest.len && width + 2 < progress->style.width;) {
+        struct str character = rest;
+        utf8_next(&rest);
+        character.len -= rest.len;
+        buffer_add_str(&frame, character);
+        width += utf8_width(character);
+    }
+    buffer_add(&frame, "\033[K");
+    emit(STDERR_FILENO, buffer_str(&frame));
+    progress->line_is_drawn = true;
+}
+
+static bool is_due(const struct progress *progress)
+{
+    double now = clock_seconds();
+    return progress->mode == PROGRESS_LIVE
+               ? !progress->terminal_is_lent && now - progress->drawn_at >= REDRAW_SECONDS
+               : progress->mode == PROGRESS_PLAIN && now - progress->said_at >= HEARTBEAT_SECONDS;
+}
+
+static void refresh(struct progress *progress)
+{
+    AUTO_ARENA arena = {0};
+    progress->drawn_at = clock_seconds();
+    if (progress->mode == PROGRESS_LIVE)
+        draw(progress);
+    else
+        say(progress, "[%s] %s: %s", describe_counts(progress, &arena),
+            plan_label(progress->plan, progress->case_index, progress->variant_index, &arena),
+            describe_activity(progress, &arena, true));
+}
+
+static void note_estimate(struct progress *progress, struct stopper *stopper)
+{
+    AUTO_ARENA arena = {0};
+    const struct outline *outline = &progress->record->outline;
+    struct estimate estimate;
+    buffer_set_len(&progress->estimate, 0);
+    if (!stopper || !stopper_estimate(stopper, &estimate))
+        return;
+    const struct metric *metric = &outline->metrics.items[estimate.metric_index];
+    if (estimate.reference_index != NO_INDEX && isfinite(estimate.ratio))
+        buffer_printf(&progress->estimate, "%.24s %s so far", outline->variants.items[estimate.variant_index].name,
+                      wording_ratio(&arena, metric, (struct change){estimate.ratio, NAN, NAN}));
+    else if (isfinite(estimate.median))
+        buffer_printf(&progress->estimate, "%s so far", amount_alone(&arena, metric->unit, estimate.median));
+}
+
+static void on_starting(struct run_observer *observer, const struct activity *activity)
+{
+    struct progress *progress = (struct progress *)observer;
+    if (progress->mode == PROGRESS_NONE)
+        return;
+    AUTO_ARENA arena = {0};
+    /* `before` and `after` come and go too quickly to read. */
+    bool is_brief = text_equal(activity->what, "before") || text_equal(activity->what, "after");
+    progress->case_index = activity->case_index;
+    progress->variant_index = activity->variant_index;
+    progress->round = activity->round;
+    progress->terminal_is_lent = activity->writes_to_terminal || progress->shows_output;
+    buffer_set_len(&progress->what, 0);
+    buffer_add(&progress->what, activity->what);
+    bool tells_of_delay = activity->is_delay && !progress->said_delay && progress->mode == PROGRESS_PLAIN;
+    progress->said_delay = activity->is_delay;
+    if (tells_of_delay || (progress->verbose && activity->argv))
+        say(progress, "%s: %s%s%s", plan_label(progress->plan, activity->case_index, activity->variant_index, &arena),
+            describe_activity(progress, &arena, false), activity->argv ? ": " : "",
+            activity->argv ? shell_join(&arena, activity->argv) : "");
+    if (progress->terminal_is_lent)
+        clear_line(progress);
+    if (!is_brief && is_due(progress)) {
+        note_estimate(progress, activity->stopper);
+        refresh(progress);
+    }
+}
+
+static void on_waiting(struct run_observer *observer)
+{
+    struct progress *progress = (struct progress *)observer;
+    if (is_due(progress))
+        refresh(progress);
+}
+
+static void tell_of_trial(struct progress *progress, const struct trial *trial)
+{
+    bool is_failure = trial_failed(trial) && !trial->tolerated && trial->kind != TRIAL_SUPERSEDED;
+    progress->trials_done += trial->kind == TRIAL_TIMED;
+    progress->failures += is_failure;
+    /* A variant that fails in every round is worth a line only at first. */
+    if (!progress->verbose &&
+        (!is_failure || progress->failures > MOST_FAILURES_SAID || (trial->round > 1 && progress->failures > 3)))
+        return;
+    AUTO_ARENA arena = {0};
+    const char *reason = trial_extras(trial)->reason;
+    say(progress, "%s: %s%s%s", plan_label(progress->plan, trial->case_index, trial->variant_index, &arena),
+        status_names[trial->status], reason ? ": " : " in ",
+        reason ? reason : amount_alone(&arena, "s", value_get_number(value_map(trial->fields), "wall", 0)));
+}
+
+static void tell_of_case(struct progress *progress, size_t case_index, struct case_stop stop)
+{
+    AUTO_ARENA arena = {0};
+    const struct outline *outline = &progress->record->outline;
+    bool is_wanted = progress->verbose ||
+                     (progress->mode == PROGRESS_PLAIN && outline->cases.count > 1 &&
+                      (outline->cases.count <= FEW_CASES || clock_seconds() - progress->said_at >= PLAIN_SECONDS));
+    if (is_wanted && stop.reason != STOP_NOT_YET)
+        say(progress, "[%s] %s: %s%s%s", describe_counts(progress, &arena), outline->cases.items[case_index].name,
+            count_of(&arena, stop.rounds, "round"), stop.reason == STOP_ROUNDS_DONE ? "" : ", ",
+            stop.reason == STOP_ROUNDS_DONE ? "" : wording_stop(stop.reason));
+}
+
+static void on_recorded(struct run_observer *observer, const struct event *event)
+{
+    struct progress *progress = (struct progress *)observer;
+    if (progress->mode != PROGRESS_NONE && event->kind == EVENT_TRIAL)
+        tell_of_trial(progress, event->trial);
+    if (progress->mode != PROGRESS_NONE && event->kind == EVENT_CASE_STOP)
+        tell_of_case(progress, event->case_stop.case_index, event->case_stop.stop);
+}
+
+static void on_printed(struct run_observer *observer, int stream, struct str bytes)
+{
+    struct progress *progress = (struct progress *)observer;
+    clear_line(progress);
+    emit(progress->keeps_stdout ? STDERR_FILENO : stream, bytes);
+}
+
+void progress_init(struct progress *progress, const struct plan *plan, const struct record *record)
+{
+    progress->observer = (struct run_observer){on_starting, on_waiting, on_recorded, on_printed};
+    progress->plan = plan;
+    progress->record = record;
+    progress->style = style_for(STDERR_FILENO);
+    progress->case_index = progress->variant_index = NO_INDEX;
+    if (progress->mode == PROGRESS_AUTO)
+        progress->mode = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb") ? PROGRESS_LIVE : PROGRESS_PLAIN;
+}
+
+void progress_begin(struct progress *progress)
+{
+    const struct record *record = progress->record;
+    progress->began = progress->said_at = clock_seconds();
+    progress->cases_at_start = record->stopped_cases;
+    FOR_EACH (trial, &record->trials)
+        progress->trials_at_start +=
+            (*trial)->kind == TRIAL_TIMED && record->cases[(*trial)->case_index].stop.reason == STOP_NOT_YET;
+}
+
+void progress_end(struct progress *progress)
+{
+    clear_line(progress);
+    buffer_release(&progress->what);
+    buffer_release(&progress->estimate);
+}

@@ -1,0 +1,41 @@
+/* Progress on stderr: one live line on a terminal, and plain lines elsewhere. */
+#pragma once
+
+#include "report/report.h"
+#include "run/run.h"
+
+enum progress_mode {
+    PROGRESS_AUTO,
+    PROGRESS_NONE,
+    PROGRESS_PLAIN,
+    PROGRESS_LIVE,
+};
+
+struct progress {
+    struct run_observer observer;
+    const struct plan *plan;
+    const struct record *record;
+    enum progress_mode mode;
+    bool verbose; /* a line for every launch and trial */
+    bool shows_output;
+    bool keeps_stdout; /* for a report that a program will read: trials' output goes to stderr */
+    struct report_style style;
+
+    double began, drawn_at, said_at;
+    size_t cases_at_start, trials_at_start, trials_done, failures;
+    bool line_is_drawn, terminal_is_lent, said_delay;
+    size_t case_index, variant_index;
+    unsigned round;
+    struct buffer what;
+    struct buffer estimate;
+};
+
+/* Fill in mode and the three flags first. record may still be empty. */
+void progress_init(struct progress *progress, const struct plan *plan, const struct record *record);
+/* When the first work is about to start. */
+void progress_begin(struct progress *progress);
+/* Clears the live line, and releases what progress holds. */
+void progress_end(struct progress *progress);
+
+/* "0:07", "12:30", "1:02:03" */
+const char *clock_face(struct arena *arena, double seconds);

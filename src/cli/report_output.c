@@ -1,0 +1,91 @@
+#include "cli/report_output.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "cli/messages.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { USUAL_WIDTH = 80, NARROWEST = 40, WIDEST = 1000 };
+
+const struct option_row report_options[] = {
+    {"format", 0, "FORMAT", "text (default), md, json, csv, html or junit"},
+    {"output", 'o', "FILE", "write the report to FILE, whose extension suggests the format"},
+    {0},
+};
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+struct report_style style_for(int fd)
+{
+    struct winsize size = {0};
+    uint64_t width = USUAL_WIDTH;
+    bool is_terminal = isatty(fd);
+    if (is_terminal && ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col)
+        width = size.ws_col;
+    else if (variable("COLUMNS") && !number_parse_count(str_of(variable("COLUMNS")), &width))
+        width = USUAL_WIDTH;
+    const char *locale = variable("LC_ALL")     ? variable("LC_ALL")
+                         : variable("LC_CTYPE") ? variable("LC_CTYPE")
+                                                : variable("LANG");
+    return (struct report_style){
+        .width = width < NARROWEST ? NARROWEST
+                 : width > WIDEST  ? WIDEST
+                                   : (unsigned)width,
+        .color = is_terminal && !variable("NO_COLOR") && !text_equal(variable("TERM"), "dumb"),
+        .unicode = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
+    };
+}
+
+static bool has_report_option(const struct invocation *call, const struct option_row *row)
+{
+    FOR_EACH (given, &call->options)
+        if (given->row == row)
+            return true;
+    return false;
+}
+
+bool report_output_choose(const struct invocation *call, struct report_output *output, struct error *err)
+{
+    const char *name = option_text(call, "format");
+    /* `assay time` has an --output of its own. */
+    const char *path = has_report_option(call, &report_options[1]) ? option_text(call, "output") : NULL;
+    *output = (struct report_output){.path = text_equal(path, "-") ? NULL : path, .style = style_for(STDOUT_FILENO)};
+    output->style.verbose = option_given(call, "verbose");
+    if (output->path && (file_is_folder(output->path) || !file_is_folder(path_parent(call->arena, output->path)))) {
+        error_set(err, file_is_folder(output->path) ? "-o %s: that is a folder" : "-o %s: its folder does not exist",
+                  output->path);
+        usage_error(err);
+        return FAIL_HINT(err, "-o names a file for the report");
+    }
+    output->format = output->path && !name ? report_format_for_file(output->path) : NULL;
+    return output->format || report_format_find(name ? name : "text", &output->format, err);
+}
+
+bool report_output_write(const struct report_output *output, const struct analysis *analysis, struct error *err)
+{
+    bool is_on_screen =
+        output->format && !output->path && text_equal(output->format->name, "text") && isatty(STDOUT_FILENO);
+    FOR_EACH (warning, &analysis->warnings)
+        if (!is_on_screen)
+            print_warning("%s", *warning);
+    if (output->format && output->path)
+        return report_write_file(output->path, output->format, analysis, err);
+    if (output->format)
+        output->format->write(stdout, analysis, &output->style);
+    return true;
+}
+
+int exit_status_of(const struct analysis *analysis)
+{
+    return analysis->failed || analysis->gate_problem ? EXIT_FAILED
+           : analysis->gate_failed                    ? EXIT_REGRESSION
+                                                      : EXIT_WELL;
+}

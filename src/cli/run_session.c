@@ -1,0 +1,146 @@
+#include "cli/run_session.h"
+
+#include "base/path.h"
+#include "base/shell_words.h"
+#include "cli/messages.h"
+#include "cli/signals.h"
+
+const struct option_row plan_options[] = {
+    {"set", 0, "NAME=VALUE", "set a param, an axis (a comma list), or VARIANT.PARAM", OPTION_REPEATS},
+    {"env", 0, "KEY=VALUE", "add to the environment; VARIANT.KEY for one variant", OPTION_REPEATS},
+    {"variant", 0, "NEW=OLD", "add a copy of a variant", OPTION_REPEATS},
+    {"variants", 0, "A,B", "keep only these variants"},
+    {"only", 0, "GLOB", "keep only the cases with such a name", OPTION_REPEATS},
+    {"slice", 0, "FROM:TO", "keep only these cases, by position from 0; TO is left out"},
+    {"rounds", 0, "N", "a number of rounds, or auto"},
+    {"jobs", 'j', "N", "how many cases run at a time"},
+    {"timeout", 0, "DURATION", "a time limit for each trial"},
+    {"order", 0, "ORDER", "shuffle, mirror, listed or blocks"},
+    {"seed", 0, "N", "fix the shuffled order"},
+    {"fail-if-worse", 0, "PERCENT", "exit with 3 if a comparison is shown to be worse by more than this"},
+    {"strict", 0, NULL, "with --fail-if-worse: a comparison that stays open fails too"},
+    {0},
+};
+
+const struct option_row sitting_options[] = {
+    {"fail-fast", 0, NULL, "stop at the first failure"},
+    {"show-output", 0, NULL, "show trials' output as it comes, and keep it too"},
+    {"quiet", 'q', NULL, "show no progress"},
+    {"verbose", 'v', NULL, "show every launch, and every row of the report"},
+    {0},
+};
+
+struct request_record request_from(const struct invocation *call)
+{
+    struct request_record request = {.folder = path_current(call->arena), .argv = call->argv};
+    FOR_EACH (given, &call->options)
+        for (const struct option_row *row = plan_options; row->name; row++) {
+            if (given->row != row)
+                continue;
+            struct texts values = option_texts(call, row->name);
+            members_set(call->arena, &request.options, row->name,
+                        !row->values                   ? value_bool(true)
+                        : row->traits & OPTION_REPEATS ? value_of_texts(call->arena, &values)
+                                                       : value_text(values.items[0]));
+        }
+    if (call->trailing.count)
+        members_set(call->arena, &request.options, "args", value_of_texts(call->arena, &call->trailing));
+    return request;
+}
+
+void session_release(struct session *session)
+{
+    arena_release(&session->arena);
+    record_release(&session->record);
+}
+
+bool session_init(struct session *session, const struct invocation *call, struct error *err)
+{
+    *session = (struct session){
+        .call = call,
+        .request = request_from(call),
+        .out = option_text(call, "out"),
+        .progress = option_given(call, "quiet") ? PROGRESS_NONE : PROGRESS_AUTO,
+        .verbose = option_given(call, "verbose"),
+        .fail_fast = option_given(call, "fail-fast"),
+        .show_output = option_given(call, "show-output"),
+    };
+    return report_output_choose(call, &session->output, err);
+}
+
+bool session_plan(struct session *session, struct plan *plan, struct error *err)
+{
+    const struct spec *spec;
+    if (!spec_load(&session->request, NULL, &session->arena, &spec, err))
+        return false;
+    if (spec->args.count && !spec_uses(spec, "args")) {
+        error_set(err, "the spec does not use the words after --");
+        usage_error(err);
+        return FAIL_HINT(err, "put {args} into its command");
+    }
+    return plan_build(spec, session->call->supervisor, &session->arena, plan, err) && plan_check(plan, true, err);
+}
+
+/* store is NULL for a new run, whose folder is made once the machine is known to have what the plan needs. */
+static bool sit(struct session *session, const struct plan *plan, struct store **store, struct progress *progress,
+                struct error *err)
+{
+    struct run_setup setup = {plan, session->call->supervisor, .observer = &progress->observer,
+                              .fail_fast = session->fail_fast, .show_output = session->show_output};
+    struct runner *runner;
+    if (!signals_catch(setup.supervisor, &setup.interrupt, err) || !runner_new(&setup, &session->arena, &runner, err))
+        return false;
+    if (!*store) {
+        run_begin_record(plan, &session->record);
+        if (!session->has_no_folder && !store_create(session->out, &session->record, store, err))
+            return false;
+    }
+    progress_begin(progress);
+    bool ran = runner_run(runner, &session->record, *store, err);
+    session->signal = setup.interrupt->signal;
+    session->analysis = analyse(&session->record, &session->arena);
+    return ran;
+}
+
+bool session_continue(struct session *session, const struct plan *plan, struct store *store, struct error *err)
+{
+    AUTO_ERROR later = {0};
+    struct progress progress = {.mode = session->progress,
+                                .verbose = session->verbose,
+                                .shows_output = session->show_output,
+                                .keeps_stdout = session->output.format && !session->output.path &&
+                                                !text_equal(session->output.format->name, "text")};
+    progress_init(&progress, plan, &session->record);
+    bool done = sit(session, plan, &store, &progress, err);
+    progress_end(&progress);
+    /* While the claim is held, no other writer can replace these. */
+    if (store && session->analysis)
+        done = store_sync(store, done ? err : &later) && done;
+    if (store && session->analysis)
+        done = report_write_results(session->record.folder, session->analysis, done ? err : &later) && done;
+    done = store_close(store, done ? err : &later) && done;
+    if (!done && session->analysis && session->record.folder && !err->hint)
+        error_set_hint(err, "finished trials are kept; %s 'assay resume %s'",
+                       error_is_disk_full(err) ? "make room, then type" : "go on with",
+                       shell_join(&session->arena, &(struct texts){&session->record.folder, 1}));
+    return done;
+}
+
+bool session_run(struct session *session, struct error *err)
+{
+    struct plan *plan = ARENA_NEW(&session->arena, struct plan);
+    return session_plan(session, plan, err) && session_continue(session, plan, NULL, err);
+}
+
+int session_conclude(struct session *session, struct error *err)
+{
+    AUTO_ERROR later = {0};
+    if (!session->analysis)
+        return EXIT_FAILED;
+    if (!report_output_write(&session->output, session->analysis, error_is_set(err) ? &later : err))
+        return EXIT_FAILED;
+    if (session->signal && session->record.folder && !record_is_complete(&session->record))
+        print_notice("Stopped by signal %d. Go on with: assay resume %s", session->signal,
+                     shell_join(&session->arena, &(struct texts){&session->record.folder, 1}));
+    return session->signal ? EXIT_SIGNAL_BASE + session->signal : exit_status_of(session->analysis);
+}

@@ -1,0 +1,42 @@
+/* One sitting of a run, from a request to an analysis: the path that `run`, `resume` and `time` share. */
+#pragma once
+
+#include "cli/progress.h"
+#include "cli/report_output.h"
+
+/* The options that shape a plan, which `run` and `plan` take; and those of a sitting, which `resume` takes too. */
+extern const struct option_row plan_options[], sitting_options[];
+
+/* Where assay was called, and with what. Those of call's options that are among plan_options are kept by name. */
+struct request_record request_from(const struct invocation *call);
+
+struct session {
+    const struct invocation *call;
+    struct request_record request; /* needs its spec_text */
+    const char *out;               /* the run folder; NULL for the usual place */
+    bool has_no_folder;
+    enum progress_mode progress;
+    bool verbose, fail_fast, show_output;
+    struct report_output output;
+
+    /* The results. */
+    struct arena arena;
+    struct record record;
+    const struct analysis *analysis; /* of what there is, even after an interrupt; NULL if nothing began */
+    int signal;                      /* that stopped it, or 0 */
+};
+
+void session_release(struct session *session);
+#define AUTO_SESSION CLEANUP(session_release) struct session
+
+/* Fills in call, and what sitting_options and report_options say, as far as call has them. */
+MUST_CHECK bool session_init(struct session *session, const struct invocation *call, struct error *err);
+/* Loads and checks the request's spec. */
+MUST_CHECK bool session_plan(struct session *session, struct plan *plan, struct error *err);
+/* Plans, runs, analyses and writes the result files. */
+MUST_CHECK bool session_run(struct session *session, struct error *err);
+/* The same for the session's record, which store holds; closes store. */
+MUST_CHECK bool session_continue(struct session *session, const struct plan *plan, struct store *store,
+                                 struct error *err);
+/* Prints the report, if there is one, and gives the exit status. err may hold the session's error already. */
+int session_conclude(struct session *session, struct error *err);

@@ -1,0 +1,148 @@
+#include "run/attempt.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <unistd.h>
+
+void attempt_begin(struct attempt *attempt, struct worker *worker, struct case_run *run, struct lane *lane,
+                   enum trial_kind kind, unsigned number)
+{
+    struct runner *runner = worker->runner;
+    struct arena *arena = &worker->scratch;
+    arena_reset(arena);
+    *attempt = (struct attempt){
+        .worker = worker,
+        .runner = runner,
+        .arena = arena,
+        .run = run,
+        .lane = lane,
+        .target = {run->index, lane->variant_index},
+        .bindings = runner_bindings(runner, run->index, lane->variant_index, arena),
+        .trial = {.case_index = run->index,
+                  .variant_index = lane->variant_index,
+                  .kind = kind,
+                  .round = kind == TRIAL_TIMED ? number : 0,
+                  .warmup_index = kind == TRIAL_WARMUP ? number : 0,
+                  .writer = runner->writer,
+                  .exit_code = NO_EXIT_CODE,
+                  .host = runner->host},
+    };
+    attempt->trial.dir = plan_trial_dir(runner->plan, &attempt->trial, arena);
+    if (lane->repeats)
+        attempt->trial.dir = arena_printf(arena, "%s-again-%u", attempt->trial.dir, lane->repeats);
+    attempt->bindings.trial_dir = attempt->trial.dir;
+    attempt->bindings.round = attempt->trial.round;
+    attempt->bindings.warmup_index = attempt->trial.warmup_index;
+    if (kind == TRIAL_EVIDENCE)
+        attempt->bindings.launch = runner->plan->variants[lane->variant_index].spec->evidence;
+}
+
+void attempt_add_steps(struct attempt *attempt, const struct hook_result *result)
+{
+    FOR_EACH (field, &result->fields)
+        members_set(attempt->arena, &attempt->trial.fields, field->name, field->value);
+    FOR_EACH (log, &result->kept)
+        members_set(attempt->arena, &attempt->extras.kept, log->name, log->value);
+}
+
+bool attempt_clear_up(struct attempt *attempt, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    const char *dir = path_join(attempt->arena, runner->folder, attempt->trial.dir);
+    /* It was captured only to be hashed. */
+    if (runner->plan->spec->compares_stdout && attempt->recipe && attempt->recipe->stdout_use > STDOUT_FILE &&
+        !trial_failed(&attempt->trial)) {
+        unlink(path_join(attempt->arena, dir, "stdout"));
+        rmdir(dir);
+    }
+    return (!attempt->bindings.made_scratch || folder_remove(bindings_scratch(&attempt->bindings), err)) &&
+           (runner->store || !attempt->has_logs || folder_remove(dir, err));
+}
+
+static bool record_findings(struct attempt *attempt, const struct judgement *judgement, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    struct metrics news = judge_new_metrics(judgement, &runner->record->outline);
+    FOR_EACH (metric, &news)
+        if (!runner_record(runner, &(struct event){EVENT_METRIC, .metric = *metric}, err))
+            return false;
+    FOR_EACH (fact, &judgement->origin)
+        if (value_get(value_get(value_map(runner->record->provenance), "tool"), fact->name).kind == VALUE_NIL &&
+            !runner_record_provenance(runner, "tool", fact->name, fact->value, err))
+            return false;
+    FOR_EACH (warning, &judgement->warnings)
+        if (!runner_note(runner, NOTE_WARNING, err, "%s", *warning))
+            return false;
+    return true;
+}
+
+static bool disagrees_with_case(struct attempt *attempt)
+{
+    struct case_run *run = attempt->run;
+    bool disagrees = false;
+    FOR_EACH (printed, &attempt->extras.same) {
+        const struct value *first = members_find(&run->same, printed->name);
+        disagrees |= first && !value_equal(*first, printed->value);
+        if (!first)
+            members_set(&run->arena, &run->same, printed->name, value_copy(&run->arena, printed->value));
+    }
+    return disagrees;
+}
+
+static void draw_consequences(struct attempt *attempt)
+{
+    struct runner *runner = attempt->runner;
+    const struct trial *trial = &attempt->trial;
+    if (trial->kind == TRIAL_SUPERSEDED)
+        return;
+    attempt->lane->has_withdrawn |= trial->withdraws;
+    if (trial->stops_sweep)
+        runner_stop_sweep(runner, trial);
+    if (runner->setup.fail_fast)
+        runner->halted |=
+            trial_failed(trial) ? !trial->tolerated : trial->kind == TRIAL_TIMED && disagrees_with_case(attempt);
+}
+
+bool attempt_conclude(struct attempt *attempt, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    struct trial *trial = &attempt->trial;
+    if (attempt->mishap.reason) {
+        trial->launch_status = trial->launch_status == STATUS_SKIPPED ? STATUS_SKIPPED : STATUS_ERROR;
+        attempt->extras.reason = attempt->mishap.reason;
+        attempt->extras.hook_log = attempt->mishap.log;
+    }
+    struct judgement judgement = {&attempt->bindings, trial, &attempt->extras,
+                                  attempt->was_launched ? &attempt->files : NULL};
+    if (!judge_trial(&judgement, err) || (trial_failed(trial) && !runner_check_room(runner, err)) ||
+        !record_findings(attempt, &judgement, err))
+        return false;
+    if (attempt->was_suspended) {
+        trial->kind = TRIAL_SUPERSEDED;
+        trial->stops_sweep = false;
+    }
+    trial->withdraws |= trial->kind == TRIAL_WARMUP && trial_failed(trial);
+    trial->ended_ns = clock_epoch_ns();
+
+    struct trial recorded = *trial;
+    if (!runner->store)
+        recorded.dir = attempt->extras.log = attempt->extras.hook_log = NULL;
+    if (!runner_record(runner, &(struct event){EVENT_TRIAL, .trial = &recorded}, err))
+        return false;
+    draw_consequences(attempt);
+    return attempt_clear_up(attempt, err);
+}
+
+bool lane_withdraw(struct worker *worker, struct case_run *run, struct lane *lane, enum status status,
+                   struct mishap mishap, struct error *err)
+{
+    struct attempt attempt;
+    attempt_begin(&attempt, worker, run, lane, TRIAL_TIMED, run->round + 1);
+    attempt.trial.launch_status = status;
+    attempt.trial.withdraws = true;
+    attempt.mishap = mishap;
+    attempt.extras.seen = members_copy(attempt.arena, &lane->seen);
+    return attempt_conclude(&attempt, err);
+}

@@ -1,0 +1,83 @@
+/* One case while it runs. */
+#pragma once
+
+#include "run/runner.h"
+
+/* One variant within the case. */
+struct lane {
+    size_t variant_index;
+    bool has_withdrawn; /* it was skipped, or could not be set up or warmed up */
+    bool is_given_up;   /* it kept failing */
+    bool has_trials, has_evidence, is_set_up;
+    bool *has_round; /* for the rounds that were in the record at the start, from 1 */
+    struct hook_result setup;
+    struct members seen; /* what skip_if read */
+    unsigned repeats;    /* of the round at hand, after suspensions */
+
+    /* Kept from the last trial, unless they depend on the moment. */
+    const struct conditions *conditions;
+    const struct trial_recipe *recipe;
+
+    struct texts programs;
+    const char *fingerprint; /* of those, at the last launch */
+    bool is_identified;
+    double last_wall;
+    double seconds; /* of the trials that were in the record at the start */
+};
+
+static inline bool lane_takes_part(const struct lane *lane)
+{
+    return !lane->has_withdrawn && !lane->is_given_up;
+}
+
+struct case_run {
+    size_t index;
+    struct arena arena;
+    struct lane *lanes; /* one for each variant */
+    size_t *order;
+    unsigned recorded_rounds; /* the highest that was in the record at the start */
+    struct stopper *stopper;
+    struct arena stopper_arena;
+    struct case_stop stop;
+    bool is_set_up, is_closed;
+    struct hook_result setup; /* per: case */
+    struct lookup identities; /* what a lane launches -> its variant */
+    struct members same;      /* the first text of each `same` field */
+
+    /* The variants that take turns: all of them, or with `order: blocks` one. */
+    size_t block_start, block_end;
+    unsigned round; /* the last that the block has done */
+    double block_seconds;
+    enum stop_reason block_stop;
+};
+
+/* The stages of a case, which `spread` interleaves with those of other cases. A stage that the run's stopping
+ * cuts short leaves the case open. */
+MUST_CHECK bool case_open(struct worker *worker, struct case_run *run, size_t index, struct error *err);
+/* Runs one round, and closes the case if that was its last. */
+MUST_CHECK bool case_advance(struct worker *worker, struct case_run *run, struct error *err);
+
+void case_release(struct case_run *run);
+
+/* Reads from the record how far the case has come, and supersedes the rounds that are half done. */
+MUST_CHECK bool case_catch_up(struct runner *runner, struct case_run *run, struct error *err);
+
+enum trial_end {
+    TRIAL_RECORDED,
+    TRIAL_ABANDONED, /* the run is stopping */
+    TRIAL_SUSPENDED, /* it is recorded as superseded */
+};
+
+/* Runs, judges and records one trial. number is its round, or a warm-up's index. */
+MUST_CHECK bool lane_run_trial(struct worker *worker, struct case_run *run, struct lane *lane, enum trial_kind kind,
+                               unsigned number, enum trial_end *end, struct error *err);
+/* Records a trial that was never launched, after which the lane takes no part. status is skipped or error. */
+MUST_CHECK bool lane_withdraw(struct worker *worker, struct case_run *run, struct lane *lane, enum status status,
+                              struct mishap mishap, struct error *err);
+
+/* Warns if the lane's programs have changed since its last launch. */
+MUST_CHECK bool lane_check_programs(struct runner *runner, struct case_run *run, struct lane *lane, struct error *err);
+/* Notes what the lane is about to launch, and warns if another lane launches just the same. */
+MUST_CHECK bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lane, struct bindings *bindings,
+                              const struct trial_recipe *recipe, const struct conditions *conditions,
+                              struct error *err);

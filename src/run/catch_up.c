@@ -1,0 +1,67 @@
+/* Where a case stands, by the record. In a new run that is the beginning. */
+#include "run/case_run.h"
+
+static void read_trials(const struct record *record, struct case_run *run)
+{
+    const struct indices *trials = &record->cases[run->index].trials;
+    double wall = 0;
+    FOR_EACH (index, trials) {
+        const struct trial *trial = record->trials.items[*index];
+        if (trial->kind == TRIAL_TIMED && !trial->withdraws && trial->round > run->recorded_rounds)
+            run->recorded_rounds = trial->round;
+    }
+    for (size_t i = 0; i < record->outline.variants.count; i++)
+        run->lanes[i] =
+            (struct lane){.variant_index = i, .has_round = ARENA_ARRAY(&run->arena, bool, run->recorded_rounds + 1)};
+    FOR_EACH (index, trials) {
+        const struct trial *trial = record->trials.items[*index];
+        struct lane *lane = &run->lanes[trial->variant_index];
+        if (trial->kind == TRIAL_SUPERSEDED)
+            continue;
+        lane->has_trials = true;
+        lane->has_withdrawn |= trial->withdraws;
+        lane->has_evidence |= trial->kind == TRIAL_EVIDENCE;
+        if (trial->kind == TRIAL_TIMED && !trial->withdraws) {
+            lane->has_round[trial->round] = true;
+            lane->seconds += value_get_number(value_map(trial->fields), "wall", 0);
+            wall += value_get_number(value_map(trial->fields), "wall", 0);
+        }
+    }
+    double before = record->cases[run->index].stop.seconds;
+    run->stop.seconds = before > wall ? before : wall;
+}
+
+/* Pairs must be neighbours in time, so a round that lacks a trial is done again whole. */
+static bool supersede_if_half_done(struct runner *runner, struct case_run *run, unsigned round, struct error *err)
+{
+    size_t count = runner->plan->outline.variants.count;
+    bool is_whole = true;
+    for (size_t i = 0; i < count; i++)
+        is_whole = is_whole && (!lane_takes_part(&run->lanes[i]) || run->lanes[i].has_round[round]);
+    for (size_t i = 0; i < count && !is_whole; i++) {
+        struct lane *lane = &run->lanes[i];
+        if (!lane_takes_part(lane) || !lane->has_round[round])
+            continue;
+        lane->has_round[round] = false;
+        if (!runner_record(runner, &(struct event){EVENT_SUPERSEDE, .supersede = {run->index, i, TRIAL_TIMED, round}},
+                           err))
+            return false;
+    }
+    return true;
+}
+
+bool case_catch_up(struct runner *runner, struct case_run *run, struct error *err)
+{
+    const struct record *record = runner->record;
+    read_trials(record, run);
+    if (!run->recorded_rounds)
+        return true;
+    AUTO_ARENA arena = {0};
+    struct stopper *so_far = stopper_new(record, run->index, &arena);
+    for (size_t i = 0; i < record->outline.variants.count; i++)
+        run->lanes[i].is_given_up = stopper_gave_up_on(so_far, i);
+    for (unsigned round = run->recorded_rounds; round > 0 && outline_is_paired(&record->outline); round--)
+        if (!supersede_if_half_done(runner, run, round, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The untimed steps around trials. */
+#pragma once
+
+#include "run/runner.h"
+
+/* Runs the steps of a hook that belong to the bindings' moment, and adds to result, from the bindings' arena.
+ * Logs go to log_dir, below the run folder. `after` and `teardown` outlast an interrupt. */
+MUST_CHECK bool hook_run(struct worker *worker, struct hook_target target, struct bindings *bindings, const char *hook,
+                         const char *log_dir, struct hook_result *result, struct error *err);
+
+/* Builds each variant that the record does not show as built, and fills in the runner's builds. */
+MUST_CHECK bool hooks_build(struct worker *worker, struct error *err);
+/* From here on a teardown is owed, even if the set-up fails. */
+MUST_CHECK bool hooks_set_up(struct worker *worker, struct hook_target target, struct arena *arena,
+                             struct hook_result *result, struct error *err);
+MUST_CHECK bool hooks_tear_down(struct worker *worker, struct hook_target target, struct error *err);
+/* All that the record shows as owed, the latest first. */
+MUST_CHECK bool hooks_tear_down_owed(struct worker *worker, struct error *err);

@@ -1,0 +1,112 @@
+/* Warnings that what was compared is not what the user thinks. */
+#include "model/value_json.h"
+#include "run/case_run.h"
+#include "run/programs.h"
+
+static bool hooks_may_make_programs(const struct runner *runner, const struct lane *lane)
+{
+    const struct node *launch = runner->plan->variants[lane->variant_index].spec->launch;
+    return node_get(launch, "setup") || node_get(launch, "before") || node_get(runner->plan->spec->launch, "setup");
+}
+
+bool lane_check_programs(struct runner *runner, struct case_run *run, struct lane *lane, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    if (!lane->fingerprint)
+        return true;
+    if (!programs_record(runner, &lane->programs, hooks_may_make_programs(runner, lane), err))
+        return false;
+    const char *fingerprint = programs_fingerprint(runner, &lane->programs, &arena);
+    if (text_equal(fingerprint, lane->fingerprint))
+        return true;
+    lane->fingerprint = arena_text(&run->arena, fingerprint);
+    return runner_note(
+        runner, NOTE_WARNING, err,
+        "The program of %s changed between its trials (%s), so they did not all measure the same thing. "
+        "Do not rebuild during a run, and give each variant's build a path of its own, such as {dir.variant}.",
+        plan_label(runner->plan, run->index, lane->variant_index, &arena), texts_join(&arena, &lane->programs, ", "));
+}
+
+static void put_hook(struct json_writer *json, struct bindings *bindings, const char *hook)
+{
+    struct steps steps = recipe_steps(bindings, hook);
+    FOR_EACH (node, &steps) {
+        AUTO_ERROR err = {0};
+        struct step step;
+        if (recipe_for_step(bindings, *node, &step, &err) && !step.is_skipped)
+            json_put_text(json, hook, step.patch.file ? step.patch.with : recipe_display(bindings, &step.recipe));
+    }
+}
+
+/* All that could make one lane's trial differ from another's. A program counts by its bytes, not its name. */
+static void describe(struct buffer *out, const struct runner *runner, const struct lane *lane,
+                     struct bindings *bindings, const struct trial_recipe *trial, const struct conditions *conditions)
+{
+    const struct launch *launch = &trial->recipe.launch;
+    struct json_writer json = {.out = out};
+    buffer_printf(out, "%s %d %d %u %ju %d ", lane->fingerprint, launch->nice, launch->has_numa_node, launch->numa_node,
+                  (uintmax_t)launch->memory, trial->stdout_use);
+    json_put_texts(&json, NULL,
+                   &(struct texts){launch->argv.items + (launch->program != NULL),
+                                   launch->argv.count - (launch->program != NULL)});
+    json_put_texts(&json, NULL, &launch->env);
+    json_put_text(&json, NULL, launch->cwd);
+    json_put_text(&json, NULL, launch->stdin_path);
+    json_put_text(&json, NULL, trial->stdout_file);
+    json_put_text(&json, NULL, trial->recipe.command.cpus);
+    json_put_value(&json, NULL, value_list(conditions->noise));
+    json_put_members(&json, NULL, &conditions->services);
+    json_put_value(&json, NULL, conditions->wait);
+    json_put_texts(&json, NULL, &conditions->cold);
+    put_hook(&json, bindings, "before");
+    /* Interleaved variants are all set up before any runs, so there a set-up tells none apart. */
+    if (runner->plan->outline.order == ORDER_BLOCKS)
+        put_hook(&json, bindings, "setup");
+}
+
+static bool warn_of_twins(struct runner *runner, const struct case_run *run, size_t first, size_t second,
+                          struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const struct outline *outline = &runner->plan->outline;
+    size_t pair[] = {first < second ? first : second, first < second ? second : first};
+    size_t known = runner->twins_warned.count;
+    if (lookup_add(&runner->twins_warned, runner->arena, (struct str){(const char *)&pair[1], sizeof pair[1]}, known) !=
+        known)
+        return true;
+    return runner_note(
+        runner, NOTE_WARNING, err,
+        "The variants %s and %s are identical%s: the same program, words and conditions, so any difference "
+        "between them is noise. Check that their params reach the command, and that each has its own build.",
+        outline->variants.items[pair[0]].name, outline->variants.items[pair[1]].name,
+        outline->axes.count ? arena_printf(&arena, " in the case %s", outline->cases.items[run->index].name) : "");
+}
+
+bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lane, struct bindings *bindings,
+                   const struct trial_recipe *recipe, const struct conditions *conditions, struct error *err)
+{
+    const struct texts *programs = &recipe->recipe.programs;
+    bool is_unchanged = lane->fingerprint && texts_equal(programs, &lane->programs);
+    /* lane_check_programs has just looked, and only `before` has run since. */
+    if (!is_unchanged || node_get(bindings->launch, "before")) {
+        if (!programs_record(runner, programs, hooks_may_make_programs(runner, lane), err))
+            return false;
+        const char *fingerprint = programs_fingerprint(runner, programs, bindings->scope.arena);
+        if (!text_equal(fingerprint, lane->fingerprint))
+            lane->fingerprint = arena_text(&run->arena, fingerprint);
+    }
+    if (!is_unchanged) {
+        lane->programs = (struct texts){0};
+        FOR_EACH (path, programs)
+            ARRAY_ADD(&run->arena, &lane->programs, arena_text(&run->arena, *path));
+    }
+    const struct outline *outline = &runner->plan->outline;
+    if (lane->is_identified || !bindings->round || outline->variants.count == 1 ||
+        outline->variants.items[lane->variant_index].is_control)
+        return true;
+    lane->is_identified = true;
+    AUTO_BUFFER identity = {0};
+    describe(&identity, runner, lane, bindings, recipe, conditions);
+    size_t first = lookup_add(&run->identities, &run->arena, buffer_str(&identity), lane->variant_index);
+    return first == lane->variant_index || warn_of_twins(runner, run, first, lane->variant_index, err);
+}

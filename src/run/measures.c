@@ -1,0 +1,61 @@
+#include "run/measures.h"
+
+#include "base/units.h"
+#include "proc/capture.h"
+
+#include <math.h>
+
+const char *const counter_fields[] = {"instructions", "cpu_cycles", "cache_references", "cache_misses",
+                                      "branch_misses"};
+
+static void add(struct arena *arena, struct members *fields, const char *name, double amount)
+{
+    if (!isnan(amount))
+        ARRAY_ADD(arena, fields, (struct member){name, value_number(amount)});
+}
+
+void measures_add(struct arena *arena, const struct outcome *outcome, double energy, struct members *fields)
+{
+    add(arena, fields, "wall", outcome->wall);
+    add(arena, fields, "user", outcome->user);
+    add(arena, fields, "sys", outcome->sys);
+    add(arena, fields, "cpu", rint((outcome->user + outcome->sys) * 1e9) / 1e9);
+    add(arena, fields, "queue_wait", outcome->queue_wait);
+    add(arena, fields, "max_rss", outcome->max_rss);
+    add(arena, fields, "stdout_bytes", outcome->stdout_bytes);
+    add(arena, fields, "faults", outcome->faults);
+    add(arena, fields, "switches", outcome->switches);
+    add(arena, fields, "steal", outcome->steal);
+    add(arena, fields, "throttled", outcome->throttled);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        add(arena, fields, counter_fields[i], outcome->counters[i]);
+    add(arena, fields, "energy", energy);
+}
+
+enum status measures_status(struct arena *arena, const struct trial_recipe *recipe, const struct outcome *outcome,
+                            const char **reason)
+{
+    const struct launch *launch = &recipe->recipe.launch;
+    switch (outcome->ending) {
+    case ENDING_EXITED:
+        if (recipe_accepts_exit_code(recipe, outcome->exit_code))
+            return STATUS_PASS;
+        *reason = outcome_describe(arena, outcome);
+        return STATUS_FAILED;
+    case ENDING_TIMEOUT:
+        *reason = arena_printf(arena, "timed out after %s", duration_text(arena, launch->timeout));
+        return STATUS_TIMEOUT;
+    case ENDING_OUT_OF_MEMORY:
+        *reason = launch->memory
+                      ? arena_printf(arena, "passed the memory limit of %s", size_text(arena, (double)launch->memory))
+                      : outcome_describe(arena, outcome);
+        return STATUS_OUT_OF_MEMORY;
+    case ENDING_OUTPUT_LIMIT:
+        *reason = arena_printf(arena, "printed more than %s; raise max_output, or write 'stdout: discard'",
+                               size_text(arena, (double)launch->max_output));
+        return STATUS_OUTPUT_LIMIT;
+    default:
+        *reason = outcome_describe(arena, outcome);
+        return outcome->ending == ENDING_SIGNALED ? STATUS_CRASHED : STATUS_ERROR;
+    }
+}

@@ -1,0 +1,14 @@
+/* The files that trials execute: their hashes, and whether they change. */
+#pragma once
+
+#include "run/runner.h"
+
+/* Puts each program's hash into the provenance, unless it is there. A file is read again only if it has changed.
+ * hooks_ran says that a set-up or `before` may have made it, so that `resume` must not expect to find it. */
+MUST_CHECK bool programs_record(struct runner *runner, const struct texts *paths, bool hooks_ran, struct error *err);
+/* The hashes that programs_record last found for these, as one text. */
+const char *programs_fingerprint(const struct runner *runner, const struct texts *paths, struct arena *arena);
+
+/* The programs of a record's provenance that are no longer what they were: name -> its hash now, or nil if it is gone.
+ */
+struct members programs_changed_since(const struct record *record, struct arena *arena);

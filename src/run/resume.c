@@ -1,0 +1,117 @@
+#include "run/resume.h"
+
+#include "run/programs.h"
+
+static bool append_provenance(struct store *store, const char *section, const char *name, struct value value,
+                              struct error *err)
+{
+    return store_append(store, &(struct event){EVENT_PROVENANCE, .provenance = {section, name, value}}, err);
+}
+
+static bool accept_change(const struct record *record, struct store *store, const struct member *change,
+                          struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *old = value_get_text(value_get(value_map(record->provenance), "programs"), change->name);
+    struct note note = {NOTE_WARNING,
+                        arena_printf(&arena,
+                                     "The run was resumed with --force after %s had changed, so its trials "
+                                     "did not all measure the same program. Start a new run to be sure.",
+                                     change->name)};
+    return store_append(store, &(struct event){EVENT_NOTE, .note = note}, err) &&
+           append_provenance(store, "programs_replaced", old, value_text(change->name), err) &&
+           append_provenance(store, "programs", change->name, change->value, err);
+}
+
+static bool check_programs(const struct record *record, struct store *store, bool force, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct members changed = programs_changed_since(record, &arena);
+    struct texts names = {0};
+    FOR_EACH (change, &changed) {
+        ARRAY_ADD(&arena, &names,
+                  change->value.kind == VALUE_NIL ? arena_printf(&arena, "%s (it is gone)", change->name)
+                                                  : change->name);
+        if (force && !accept_change(record, store, change, err))
+            return false;
+    }
+    if (force || !changed.count)
+        return true;
+    error_set(err, "%s changed since the run began: %s", names.count > 1 ? "programs have" : "a program has",
+              texts_join(&arena, &names, ", "));
+    err->is_usage = true;
+    return FAIL_HINT(err, "start a new run; or go on with --force, which records the change");
+}
+
+static bool needs_retry(const struct trial *trial)
+{
+    return trial->kind != TRIAL_SUPERSEDED && trial_failed(trial) && !trial->tolerated;
+}
+
+static bool void_trial(const struct record *record, struct store *store, const struct trial *trial, struct error *err)
+{
+    struct event reopen = {EVENT_CASE_STOP, .case_stop = {trial->case_index, {STOP_NOT_YET}}};
+    struct event supersede = {EVENT_SUPERSEDE,
+                              .supersede = {trial->case_index, trial->variant_index, trial->kind, trial->round}};
+    return (record->cases[trial->case_index].stop.reason == STOP_NOT_YET || store_append(store, &reopen, err)) &&
+           store_append(store, &supersede, err);
+}
+
+static bool void_failures(const struct record *record, struct store *store, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    bool *stopped_sweep = ARENA_ARRAY(&arena, bool, record->outline.variants.count);
+    FOR_EACH (trial, &record->trials)
+        stopped_sweep[(*trial)->variant_index] |= needs_retry(*trial) && (*trial)->stops_sweep;
+    for (size_t i = record->trials.count; i-- > 0;) {
+        const struct trial *trial = record->trials.items[i];
+        /* What a failure made stop_if skip gets asked again. */
+        bool was_skipped_for_it =
+            trial->kind == TRIAL_TIMED && trial->status == STATUS_SKIPPED && stopped_sweep[trial->variant_index];
+        if ((needs_retry(trial) || was_skipped_for_it) && !void_trial(record, store, trial, err))
+            return false;
+    }
+    return true;
+}
+
+static unsigned most_rounds(const struct record *record)
+{
+    unsigned most = record->outline.rounds.sequential ? 0 : record->outline.rounds.max;
+    FOR_EACH (trial, &record->trials)
+        if ((*trial)->kind == TRIAL_TIMED && (*trial)->round > most)
+            most = (*trial)->round;
+    return most;
+}
+
+static bool extend(const struct record *record, struct store *store, unsigned rounds, struct error *err)
+{
+    /* A sequential run stays sequential, so looking again costs it nothing. */
+    struct rounds_rule rule = record->outline.rounds;
+    if (rule.min == rounds && rule.max == rounds)
+        return true;
+    rule.min = rule.max = rounds;
+    rule.min_time = 0;
+    rule.max_time = rule.sequential ? 1e9 : 0;
+    return store_append(store, &(struct event){EVENT_EXTEND, .rounds = rule}, err);
+}
+
+static bool has_work(const struct record *record, const struct resume_options *options)
+{
+    bool any = !record_is_complete(record) || options->rounds;
+    FOR_EACH (trial, &record->trials)
+        any = any || (options->retry_failed && needs_retry(*trial));
+    return any;
+}
+
+bool resume_prepare(struct record *record, struct store *store, const struct resume_options *options, struct error *err)
+{
+    unsigned most = most_rounds(record);
+    if (options->rounds && options->rounds < most && !record->outline.rounds.sequential) {
+        error_set(err, "--rounds %u: the run has %u rounds already", options->rounds, most);
+        err->is_usage = true;
+        return FAIL_HINT(err, "give the new total, such as --rounds %u", most * 2);
+    }
+    return !has_work(record, options) || (check_programs(record, store, options->force, err) &&
+                                          (!options->retry_failed || void_failures(record, store, err)) &&
+                                          (!options->rounds || extend(record, store, options->rounds, err)));
+}

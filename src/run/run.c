@@ -1,0 +1,226 @@
+/* A whole run: builds, the run's own set-up, the cases, and all that must be undone afterwards. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "host/cpus.h"
+#include "host/provenance.h"
+#include "proc/counters.h"
+#include "run/case_run.h"
+#include "run/hooks.h"
+#include "run/measures.h"
+#include "run/provenance.h"
+#include "run/sensing.h"
+#include "run/services.h"
+#include "spec/setting.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+bool runner_new(const struct run_setup *setup, struct arena *arena, struct runner **runner, struct error *err)
+{
+    *runner = ARENA_NEW(arena, struct runner);
+    **runner = (struct runner){.setup = *setup,
+                               .plan = setup->plan,
+                               .arena = arena,
+                               .host = provenance_host_name(arena),
+                               .turn = PTHREAD_MUTEX_INITIALIZER};
+    return sensing_prepare(*runner, err);
+}
+
+static bool ask_for_counters(struct runner *runner, struct error *err)
+{
+    const struct spec *spec = runner->plan->spec;
+    for (unsigned i = 0; i < COUNTER_COUNT; i++) {
+        if (!spec_uses(spec, counter_fields[i]) || spec_name_kind(spec, counter_fields[i]) >= NAME_EXTRACTED)
+            continue;
+        const char *reason = counter_unavailable_reason(runner->arena, (enum counter)i);
+        runner->counters |= reason ? 0 : 1U << i;
+        if (reason && !runner_note(runner, NOTE_WARNING, err, "%s is not measured: %s.", counter_fields[i], reason))
+            return false;
+    }
+    return true;
+}
+
+static struct indices cpus_of(const struct runner *runner, size_t case_index, size_t variant_index, struct arena *arena)
+{
+    AUTO_ERROR err = {0};
+    struct bindings bindings = plan_bindings(runner->plan, case_index, variant_index, arena);
+    struct value value;
+    struct indices cpus;
+    bool is_pinned = setting_get(bindings.launch, "cpus", &bindings.scope, &value, &err) && value.kind != VALUE_NIL &&
+                     cpus_parse(value_display(arena, value), arena, &cpus, &err);
+    return is_pinned ? cpus : cpus_allowed(arena);
+}
+
+static bool warn_of_shared_cpus(struct runner *runner, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const struct outline *outline = &runner->plan->outline;
+    struct lookup owners = {0};
+    for (size_t i = 0; i < outline->cases.count && runner->worker_count > 1; i++)
+        for (size_t variant = 0; variant < outline->variants.count; variant++) {
+            struct indices cpus = cpus_of(runner, i, variant, &arena);
+            FOR_EACH (cpu, &cpus) {
+                size_t owner = lookup_add(&owners, &arena, (struct str){(const char *)cpu, sizeof *cpu}, i);
+                if (owner != i)
+                    return runner_note(
+                        runner, NOTE_WARNING, err,
+                        "With %u jobs, cases run at the same time and share CPUs (%s and %s both use CPU %zu), so they "
+                        "can slow each other. Give each case its own `cpus`, or time them with --jobs 1.",
+                        outline->jobs, outline->cases.items[owner].name, outline->cases.items[i].name, *cpu);
+            }
+        }
+    return true;
+}
+
+static bool open_folder(struct runner *runner, struct error *err)
+{
+    struct arena *arena = runner->arena;
+    const char *temporary = getenv("TMPDIR");
+    char *folder = runner->store ? arena_text(arena, runner->record->folder)
+                                 : path_join(arena, temporary && *temporary ? temporary : "/tmp", "assay-XXXXXX");
+    if (!runner->store && !mkdtemp(folder)) {
+        error_set_errno(err, "cannot create a folder for logs in %s", path_parent(arena, folder));
+        return FAIL_HINT(err, "set TMPDIR to a folder that you can write");
+    }
+    /* By its real name, since the link `latest` may move on. */
+    AUTO_FREE char *real = realpath(folder, NULL);
+    if (!real)
+        return FAIL_ERRNO(err, "cannot find %s", folder);
+    runner->folder = arena_text(arena, real);
+    return true;
+}
+
+static void make_workers(struct runner *runner)
+{
+    const struct outline *outline = &runner->plan->outline;
+    runner->worker_count = outline->jobs < outline->cases.count ? outline->jobs : outline->cases.count;
+    runner->worker_count += !runner->worker_count;
+    runner->workers = ARENA_ARRAY(runner->arena, struct worker, runner->worker_count);
+    for (unsigned i = 0; i < runner->worker_count; i++) {
+        runner->workers[i] = (struct worker){.runner = runner, .number = i + 1};
+        for (size_t stream = 0; stream < 2; stream++)
+            runner->workers[i].spools[stream] = arena_printf(runner->arena, "%s/.running-%u-%u.%s", runner->folder,
+                                                             runner->writer, i + 1, stream ? "stderr" : "stdout");
+    }
+}
+
+/* With stop_if, a sweep's cases must run in order, so one worker takes them all. */
+static size_t end_of_unit(const struct runner *runner, size_t first)
+{
+    const struct plan *plan = runner->plan;
+    size_t end = first + 1;
+    if (!node_get(plan->spec->root, "stop_if"))
+        return end;
+    if (plan->sweep_of_case[first] != first)
+        return first;
+    while (end < plan->outline.cases.count && plan->sweep_of_case[end] == first)
+        end++;
+    return end;
+}
+
+static bool run_whole_cases(struct worker *worker, size_t first, void *unused, struct error *err)
+{
+    (void)unused;
+    bool ran = true;
+    for (size_t i = first, end = end_of_unit(worker->runner, first);
+         ran && i < end && !runner_is_stopping(worker->runner); i++) {
+        struct case_run run;
+        ran = case_open(worker, &run, i, err);
+        for (bool is_due = ran; is_due; is_due = ran && !run.is_closed && !runner_is_stopping(worker->runner))
+            ran = case_advance(worker, &run, err);
+        case_release(&run);
+    }
+    return ran;
+}
+
+struct spread {
+    struct case_run *runs;
+    bool is_open;
+};
+
+static bool run_one_stage(struct worker *worker, size_t first, void *context, struct error *err)
+{
+    struct spread *spread = context;
+    for (size_t i = first, end = end_of_unit(worker->runner, first); i < end && !runner_is_stopping(worker->runner);
+         i++)
+        if (!(spread->is_open ? case_advance(worker, &spread->runs[i], err)
+                              : case_open(worker, &spread->runs[i], i, err)))
+            return false;
+    return true;
+}
+
+static bool run_cases(struct runner *runner, struct error *err)
+{
+    size_t count = runner->plan->outline.cases.count;
+    if (!runner->plan->spread)
+        return runner_share_out(runner, count, run_whole_cases, NULL, err);
+    struct spread spread = {.runs = ARENA_ARRAY(runner->arena, struct case_run, count)};
+    bool ran = true;
+    for (; ran && !record_is_complete(runner->record) && !runner_is_stopping(runner); spread.is_open = true)
+        ran = runner_share_out(runner, count, run_one_stage, &spread, err);
+    for (size_t i = 0; i < count; i++)
+        case_release(&spread.runs[i]);
+    return ran;
+}
+
+static bool carry_out(struct runner *runner, struct error *err)
+{
+    struct worker *worker = &runner->workers[0];
+    if (!hooks_tear_down_owed(worker, err))
+        return false;
+    if (record_is_complete(runner->record))
+        return true;
+    FOR_EACH (trial, &runner->record->trials)
+        if ((*trial)->stops_sweep && (*trial)->kind != TRIAL_SUPERSEDED)
+            runner_stop_sweep(runner, *trial);
+    if (!provenance_record_start(runner, err) || !sensing_record(runner, err) || !ask_for_counters(runner, err) ||
+        !warn_of_shared_cpus(runner, err) || !hooks_build(worker, err) || !provenance_record_requested(runner, err))
+        return false;
+    if (runner_is_stopping(runner))
+        return true;
+    runner->hooks_began_ns = clock_epoch_ns();
+    return hooks_set_up(worker, (struct hook_target){NO_INDEX, NO_INDEX}, runner->arena, &runner->run_setup, err) &&
+           run_cases(runner, err) && provenance_record_end(runner, err);
+}
+
+/* Does all it can, and keeps the first error. */
+static void wind_down(struct runner *runner, struct error *first)
+{
+    AUTO_ERROR later = {0};
+    for (size_t i = 0; i < runner->worker_count; i++)
+        if (!services_stop_all(&runner->workers[i], error_is_set(first) ? &later : first))
+            runner->halted = true;
+    if (!hooks_tear_down_owed(&runner->workers[0], error_is_set(first) ? &later : first))
+        runner->halted = true;
+    FOR_EACH (slot, &runner->parked)
+        slot_close(*slot);
+    for (struct worker *worker = runner->workers; worker < runner->workers + runner->worker_count; worker++) {
+        slot_close(worker->slot);
+        FOR_EACH (slot, &worker->noise_slots)
+            slot_close(*slot);
+        unlink(worker->spools[0]);
+        unlink(worker->spools[1]);
+        arena_release(&worker->scratch);
+    }
+    if (runner->store)
+        rmdir(path_join(runner->arena, runner->folder, "scratch"));
+    else if (!folder_remove(runner->folder, error_is_set(first) ? &later : first))
+        runner->halted = true;
+}
+
+bool runner_run(struct runner *runner, struct record *record, struct store *store, struct error *err)
+{
+    runner->record = record;
+    runner->store = store;
+    runner->writer = store ? store_writer(store) : 1;
+    if (!open_folder(runner, err))
+        return false;
+    make_workers(runner);
+    pthread_mutex_lock(&runner->turn);
+    bool ran = carry_out(runner, err);
+    wind_down(runner, err);
+    pthread_mutex_unlock(&runner->turn);
+    return ran && !error_is_set(err);
+}

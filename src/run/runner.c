@@ -1,0 +1,149 @@
+#include "run/runner.h"
+
+#include <errno.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+bool runner_is_interrupted(const struct runner *runner)
+{
+    return runner->setup.interrupt->signal != 0;
+}
+
+bool runner_is_stopping(const struct runner *runner)
+{
+    return runner->halted || runner_is_interrupted(runner);
+}
+
+bool runner_record(struct runner *runner, const struct event *event, struct error *err)
+{
+    if (!runner->store)
+        record_apply(runner->record, event);
+    else if (!store_append(runner->store, event, err))
+        return false;
+    runner->setup.observer->recorded(runner->setup.observer, event);
+    return true;
+}
+
+bool runner_note(struct runner *runner, enum note_kind kind, struct error *err, const char *format, ...)
+{
+    AUTO_BUFFER text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return lookup_find(&runner->record->notes_seen, buffer_str(&text)) != NO_INDEX ||
+           runner_record(runner, &(struct event){EVENT_NOTE, .note = {kind, buffer_text(&text)}}, err);
+}
+
+bool runner_record_provenance(struct runner *runner, const char *section, const char *name, struct value value,
+                              struct error *err)
+{
+    return runner_record(runner, &(struct event){EVENT_PROVENANCE, .provenance = {section, name, value}}, err);
+}
+
+bool runner_check_room(const struct runner *runner, struct error *err)
+{
+    struct statvfs disk;
+    if (statvfs(runner->folder, &disk) != 0 || !disk.f_blocks)
+        return true;
+    bool is_root = geteuid() == 0;
+    if ((is_root ? disk.f_bfree : disk.f_bavail) > 0 && (!disk.f_files || (is_root ? disk.f_ffree : disk.f_favail) > 0))
+        return true;
+    errno = ENOSPC;
+    return FAIL_ERRNO(err, "cannot keep logs in %s", runner->folder);
+}
+
+struct bindings runner_bindings(const struct runner *runner, size_t case_index, size_t variant_index,
+                                struct arena *arena)
+{
+    struct bindings bindings = plan_bindings(runner->plan, case_index, variant_index, arena);
+    /* Before the run has a folder, templates are filled in only to see what they ask of the machine. */
+    bindings.run_folder = runner->folder ? runner->folder : "/run-folder";
+    bindings.creates_folders = runner->folder != NULL;
+    return bindings;
+}
+
+void runner_announce(struct runner *runner, struct activity activity)
+{
+    runner->setup.observer->starting(runner->setup.observer, &activity);
+}
+
+static size_t *sweep_stop_of(const struct runner *runner, size_t case_index, size_t variant_index)
+{
+    return &runner->sweep_stops[runner->plan->sweep_of_case[case_index] * runner->plan->outline.variants.count +
+                                variant_index];
+}
+
+void runner_stop_sweep(struct runner *runner, const struct trial *trial)
+{
+    const struct outline *outline = &runner->plan->outline;
+    if (!runner->sweep_stops)
+        runner->sweep_stops =
+            arena_alloc(runner->arena, outline->cases.count, outline->variants.count * sizeof(size_t));
+    size_t *stop = sweep_stop_of(runner, trial->case_index, trial->variant_index);
+    if (!*stop || trial->case_index < *stop)
+        *stop = trial->case_index + 1;
+}
+
+size_t runner_sweep_stop(const struct runner *runner, size_t case_index, size_t variant_index)
+{
+    size_t stop = runner->sweep_stops ? *sweep_stop_of(runner, case_index, variant_index) : 0;
+    return stop && stop <= case_index ? stop - 1 : NO_INDEX;
+}
+
+struct sharing {
+    bool (*work)(struct worker *worker, size_t index, void *context, struct error *err);
+    void *context;
+    size_t next, count;
+};
+
+struct shift {
+    struct worker *worker;
+    struct sharing *sharing;
+};
+
+static void work_through(struct worker *worker, struct sharing *sharing)
+{
+    struct runner *runner = worker->runner;
+    while (sharing->next < sharing->count && !runner_is_stopping(runner)) {
+        AUTO_ERROR err = {0};
+        if (sharing->work(worker, sharing->next++, sharing->context, &err))
+            continue;
+        runner->halted = true;
+        if (!error_is_set(&runner->error))
+            error_collect(&runner->error, &err);
+    }
+}
+
+static void *work_in_thread(void *argument)
+{
+    const struct shift *shift = argument;
+    pthread_mutex_lock(&shift->worker->runner->turn);
+    work_through(shift->worker, shift->sharing);
+    pthread_mutex_unlock(&shift->worker->runner->turn);
+    return NULL;
+}
+
+bool runner_share_out(struct runner *runner, size_t count,
+                      bool (*work)(struct worker *worker, size_t index, void *context, struct error *err),
+                      void *context, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct sharing sharing = {.work = work, .context = context, .count = count};
+    size_t started = 1;
+    for (; started < runner->worker_count && started < count; started++) {
+        struct shift *shift = ARENA_NEW(&arena, struct shift);
+        *shift = (struct shift){&runner->workers[started], &sharing};
+        if (pthread_create(&shift->worker->thread, NULL, work_in_thread, shift) != 0)
+            break; /* the others do its share */
+    }
+    work_through(&runner->workers[0], &sharing);
+    pthread_mutex_unlock(&runner->turn);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(runner->workers[i].thread, NULL);
+    pthread_mutex_lock(&runner->turn);
+
+    bool failed = error_is_set(&runner->error);
+    error_collect(err, &runner->error);
+    return !failed;
+}

@@ -1,0 +1,115 @@
+/* What the parts of a run share.
+ *
+ * With several jobs, each worker is a thread. Only the one that holds the turn runs; it gives the turn up while it
+ * waits for a process, and at no other time. So the record, the Lua state and the regexes need no locks of their own.
+ */
+#pragma once
+
+#include "base/file_stamp.h"
+#include "plan/recipe.h"
+#include "run/run.h"
+
+#include <pthread.h>
+
+/* What keeps a trial from running, or from counting. It is a stored outcome, not an error of assay's. */
+struct mishap {
+    const char *reason; /* NULL if there is none */
+    const char *log;    /* below the run folder, or NULL */
+};
+
+/* What the steps of a hook leave for the trials that follow. */
+struct hook_result {
+    struct mishap mishap;
+    struct members fields, kept;
+};
+
+struct program {
+    struct file_stamp stamp;
+    const char *hash; /* NULL if it cannot be read */
+};
+
+struct runner {
+    struct run_setup setup;
+    const struct plan *plan;
+    struct arena *arena;
+    struct record *record;
+    struct store *store;
+    const char *folder; /* absolute */
+    const char *host;
+    unsigned writer;
+
+    pthread_mutex_t turn;
+    bool halted;        /* start nothing more, except teardowns */
+    struct error error; /* the first that a worker met */
+    struct worker *workers;
+    size_t worker_count;
+    ARRAY_OF(struct slot *) parked; /* they hold what hooks left running */
+
+    struct hook_result *builds; /* for each variant */
+    struct hook_result run_setup;
+    size_t *sweep_stops; /* by sweep, then variant: 1 + the case at which stop_if was true, or 0 */
+    unsigned counters;   /* the hardware counters that are asked for */
+    unsigned services_started;
+
+    int64_t hooks_began_ns; /* a program that is newer was made by a set-up or `before` */
+    struct lookup program_paths, twins_warned;
+    ARRAY_OF(struct program) programs;
+    struct lookup sensor_keys;
+    ARRAY_OF(struct sensors *) sensor_sets;
+    struct texts sensor_names;
+    const char *energy_problem;
+};
+
+struct worker {
+    struct runner *runner;
+    unsigned number;
+    pthread_t thread;
+    struct slot *slot;
+    ARRAY_OF(struct slot *) noise_slots;
+    struct service *services;
+    const char *spools[2]; /* take stdout and stderr, and move into a trial's folder only if they got something */
+    struct arena scratch;  /* for one trial */
+};
+
+bool runner_is_interrupted(const struct runner *runner);
+bool runner_is_stopping(const struct runner *runner);
+MUST_CHECK bool runner_record(struct runner *runner, const struct event *event, struct error *err);
+/* The same note twice is recorded once. */
+MUST_CHECK PRINTF_LIKE(4, 5) bool runner_note(struct runner *runner, enum note_kind kind, struct error *err,
+                                              const char *format, ...);
+MUST_CHECK bool runner_record_provenance(struct runner *runner, const char *section, const char *name,
+                                         struct value value, struct error *err);
+/* An error if the disk is full. Ask after a failure, which may then be no fault of the program. */
+MUST_CHECK bool runner_check_room(const struct runner *runner, struct error *err);
+struct bindings runner_bindings(const struct runner *runner, size_t case_index, size_t variant_index,
+                                struct arena *arena);
+void runner_announce(struct runner *runner, struct activity activity);
+/* Notes that stop_if was true of a trial. */
+void runner_stop_sweep(struct runner *runner, const struct trial *trial);
+/* The earlier case at which the variant stopped this case's sweep, or NO_INDEX. */
+size_t runner_sweep_stop(const struct runner *runner, size_t case_index, size_t variant_index);
+
+/* What to do while waiting for a launch. */
+struct vigil {
+    bool outlasts_interrupt; /* as a teardown does */
+    bool shows_output;
+    struct sensor_watch *sensors;
+};
+
+/* Launches in the worker's slot and waits for the end. An interrupt ends it as ENDING_STOPPED. */
+MUST_CHECK bool worker_launch(struct worker *worker, const struct launch *launch, struct vigil vigil,
+                              struct outcome *outcome, struct error *err);
+/* Waits at most seconds for the launch of another slot; with none, just lets the time pass. An interrupt cuts it short.
+ */
+MUST_CHECK bool worker_wait(struct worker *worker, struct slot *slot, double seconds, bool *ended,
+                            struct outcome *outcome, struct error *err);
+MUST_CHECK bool worker_pause(struct worker *worker, double seconds, struct error *err);
+/* Ends what a slot runs, politely at first, and waits for that. */
+MUST_CHECK bool worker_stop(struct worker *worker, struct slot *slot, double grace, struct error *err);
+/* Moves a spool to log, which is below the run folder. */
+MUST_CHECK bool worker_keep_spool(struct worker *worker, int stream, const char *log, struct error *err);
+
+/* Calls work for each index below count, on all workers at once, until the run stops. */
+MUST_CHECK bool runner_share_out(struct runner *runner, size_t count,
+                                 bool (*work)(struct worker *worker, size_t index, void *context, struct error *err),
+                                 void *context, struct error *err);

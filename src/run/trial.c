@@ -1,0 +1,294 @@
+/* The life of one trial: services, `before`, the gate, cold files, noise, the launch, and `after`. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "host/cache.h"
+#include "host/sensors.h"
+#include "run/attempt.h"
+#include "run/hooks.h"
+#include "run/measures.h"
+#include "run/noise.h"
+#include "run/programs.h"
+#include "run/sensing.h"
+#include "run/services.h"
+
+#include <math.h>
+
+enum { MOST_REPEATS = 3 };
+static const double LONG_TRIAL_SECONDS = 0.25;
+
+static bool may_go_on(const struct attempt *attempt)
+{
+    return !attempt->mishap.reason && !runner_is_interrupted(attempt->runner);
+}
+
+/* A template that fails only now is the trial's mishap. A full disk is assay's own failure. */
+static bool take_as_mishap(struct attempt *attempt, struct error *err)
+{
+    if (error_is_disk_full(err))
+        return false;
+    attempt->mishap.reason = error_summary(err, attempt->arena);
+    error_release(err);
+    return true;
+}
+
+/* What was just evaluated may serve the lane's later trials, if it is evaluated again into lasting memory. */
+static bool is_lasting(const struct attempt *attempt, struct bindings *lasting)
+{
+    *lasting = bindings_renew(&attempt->bindings, &attempt->run->arena);
+    return attempt->trial.kind != TRIAL_EVIDENCE && attempt->runner->record->outline.rounds.max != 1 &&
+           !(attempt->bindings.touched & (TOUCHED_MOMENT | TOUCHED_OUTSIDE));
+}
+
+static bool find_conditions(struct attempt *attempt, struct error *err)
+{
+    attempt->conditions = attempt->trial.kind == TRIAL_EVIDENCE ? NULL : attempt->lane->conditions;
+    if (attempt->conditions)
+        return true;
+    struct conditions *conditions = ARENA_NEW(attempt->arena, struct conditions);
+    struct bindings lasting;
+    attempt->conditions = conditions;
+    if (!recipe_for_conditions(&attempt->bindings, conditions, err))
+        return false;
+    if (!is_lasting(attempt, &lasting))
+        return true;
+    attempt->lane->conditions = conditions = ARENA_NEW(&attempt->run->arena, struct conditions);
+    return recipe_for_conditions(&lasting, conditions, err);
+}
+
+static bool find_recipe(struct attempt *attempt, struct error *err)
+{
+    attempt->recipe = attempt->trial.kind == TRIAL_EVIDENCE ? NULL : attempt->lane->recipe;
+    if (attempt->recipe)
+        return true;
+    struct trial_recipe *recipe = ARENA_NEW(attempt->arena, struct trial_recipe);
+    struct bindings lasting;
+    attempt->bindings = bindings_renew(&attempt->bindings, attempt->arena);
+    if (!recipe_for_trial(&attempt->bindings, recipe, err))
+        return false;
+    attempt->recipe = recipe;
+    if (!recipe->recipe.launch.program || !is_lasting(attempt, &lasting))
+        return true;
+    attempt->lane->recipe = recipe = ARENA_NEW(&attempt->run->arena, struct trial_recipe);
+    return recipe_for_trial(&lasting, recipe, err);
+}
+
+static bool run_hook(struct attempt *attempt, const char *hook, struct hook_result *result, struct error *err)
+{
+    if (!node_get(attempt->bindings.launch, hook))
+        return true;
+    attempt->has_logs = true;
+    return hook_run(attempt->worker, attempt->target, &attempt->bindings, hook, attempt->trial.dir, result, err);
+}
+
+static bool drop_cold_files(struct attempt *attempt, struct error *err)
+{
+    struct cache_remainder stayed = {0};
+    FOR_EACH (path, &attempt->conditions->cold)
+        if (!cache_drop(*path, attempt->arena, &stayed, err)) {
+            error_add_context(err, "cold");
+            return take_as_mishap(attempt, err);
+        }
+    return !stayed.path ||
+           runner_note(attempt->runner, NOTE_WARNING, err,
+                       "cold could not drop %s from memory: %s. Its trials ran warm.", stayed.path, stayed.reason);
+}
+
+static bool prepare(struct attempt *attempt, struct hook_result *before, struct error *err)
+{
+    struct worker *worker = attempt->worker;
+    bool is_evidence = attempt->trial.kind == TRIAL_EVIDENCE;
+    if (!find_conditions(attempt, err) ||
+        (!is_evidence && !judge_watch_files(&attempt->bindings, &attempt->files, err)))
+        return take_as_mishap(attempt, err);
+    if (!services_provide(worker, attempt->target, &attempt->bindings, &attempt->conditions->services, &attempt->mishap,
+                          err))
+        return false;
+    if (!may_go_on(attempt))
+        return true;
+    attempt->owes_after = true;
+    if (!lane_check_programs(attempt->runner, attempt->run, attempt->lane, err) ||
+        !run_hook(attempt, "before", before, err))
+        return false;
+    attempt->mishap = before->mishap;
+    if (!may_go_on(attempt))
+        return true;
+    if (!find_recipe(attempt, err))
+        return take_as_mishap(attempt, err);
+    if (is_evidence ? !programs_record(attempt->runner, &attempt->recipe->recipe.programs, true, err)
+                    : !lane_identify(attempt->runner, attempt->run, attempt->lane, &attempt->bindings, attempt->recipe,
+                                     attempt->conditions, err))
+        return false;
+    if (attempt->runner->store && attempt->lane->last_wall >= LONG_TRIAL_SECONDS &&
+        !store_sync(attempt->runner->store, err))
+        return false;
+    if (attempt->conditions->wait.kind == VALUE_MAP &&
+        !sensing_wait(worker, attempt->target, &attempt->bindings, attempt->conditions->wait, &attempt->recipe->recipe,
+                      &attempt->mishap, err))
+        return false;
+    return !may_go_on(attempt) || drop_cold_files(attempt, err);
+}
+
+static struct output stdout_for(const struct attempt *attempt)
+{
+    const struct spec *spec = attempt->runner->plan->spec;
+    enum stdout_use use = attempt->recipe->stdout_use;
+    if (use == STDOUT_FILE)
+        return (struct output){OUTPUT_FILE, attempt->recipe->stdout_file};
+    if (use == STDOUT_KEPT || spec->compares_stdout)
+        return (struct output){OUTPUT_FILE, attempt->worker->spools[0], use == STDOUT_KEPT};
+    if (use == STDOUT_INHERIT)
+        return (struct output){OUTPUT_INHERIT};
+    return (struct output){use == STDOUT_PIPE || spec_uses(spec, "stdout_bytes") ? OUTPUT_DRAIN : OUTPUT_DISCARD};
+}
+
+static bool reads_stdout(const struct spec *spec)
+{
+    bool reads = spec->compares_stdout || spec->facts.count;
+    FOR_EACH (rule, &spec->extracts)
+        reads = reads || rule->source <= SOURCE_STDOUT;
+    FOR_EACH (check, &spec->checks)
+        reads = reads || check->kind == CHECK_CONTAINS || check->kind == CHECK_LACKS;
+    return reads;
+}
+
+static bool keep_logs(struct attempt *attempt, const struct launch *launch, const struct outcome *outcome,
+                      struct error *err)
+{
+    struct worker *worker = attempt->worker;
+    if (outcome->stderr_bytes > 0) {
+        attempt->has_logs = true;
+        if (!worker_keep_spool(worker, 2, path_join(attempt->arena, attempt->trial.dir, "stderr"), err))
+            return false;
+    }
+    if (launch->out.kind != OUTPUT_FILE || !(outcome->stdout_bytes > 0))
+        return true;
+    attempt->has_logs = true;
+    const char *log = path_join(attempt->arena, attempt->trial.dir, "stdout");
+    if (launch->out.path == worker->spools[0])
+        return worker_keep_spool(worker, 1, log, err);
+    /* The user's file is overwritten by the next trial, so what is to be read gets a copy. */
+    const char *copy = path_join(attempt->arena, attempt->runner->folder, log);
+    return !reads_stdout(attempt->runner->plan->spec) || !file_is_regular(launch->out.path) ||
+           (folder_create(path_parent(attempt->arena, copy), err) && file_copy(launch->out.path, copy, err));
+}
+
+static bool take_outcome(struct attempt *attempt, const struct outcome *outcome, struct sensor_report sensed,
+                         struct error *err)
+{
+    struct trial *trial = &attempt->trial;
+    trial->command = &attempt->recipe->recipe.command;
+    trial->launch_status = measures_status(attempt->arena, attempt->recipe, outcome, &attempt->extras.reason);
+    trial->exit_code = outcome->ending == ENDING_EXITED ? outcome->exit_code : NO_EXIT_CODE;
+    trial->signal = outcome->ending == ENDING_SIGNALED ? outcome->signal : 0;
+    attempt->extras.sensors = sensed.devices;
+    attempt->was_launched = outcome->ending != ENDING_NOT_STARTED;
+    attempt->was_stopped = outcome->ending == ENDING_STOPPED;
+    attempt->was_suspended =
+        outcome->was_suspended && trial->kind == TRIAL_TIMED && attempt->lane->repeats < MOST_REPEATS;
+    if (outcome->was_suspended && trial->kind == TRIAL_TIMED && !attempt->was_suspended &&
+        trial->launch_status == STATUS_PASS)
+        attempt->mishap.reason = "it was suspended again and again, so its times mean nothing";
+    if (attempt->was_launched) {
+        attempt->lane->last_wall = outcome->wall;
+        measures_add(attempt->arena, outcome, spec_uses(attempt->runner->plan->spec, "energy") ? sensed.energy : NAN,
+                     &trial->fields);
+    }
+    if (outcome->memory_method &&
+        !runner_note(attempt->runner, NOTE_INFO, err, "The memory limit was enforced by %s.", outcome->memory_method))
+        return false;
+    return !sensed.throttled || trial->kind != TRIAL_TIMED ||
+           runner_note(
+               attempt->runner, NOTE_WARNING, err,
+               "Trials were throttled (%s), which slows them for reasons of their own; results.json says which. "
+               "Let the device cool with `wait`, or fix its clocks.",
+               sensed.throttled);
+}
+
+static bool launch_and_measure(struct attempt *attempt, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    struct trial *trial = &attempt->trial;
+    struct sensors *sensors;
+    if (!sensing_for_trial(runner, attempt->conditions->wait, &attempt->recipe->recipe.launch, &sensors, err))
+        return take_as_mishap(attempt, err);
+    runner_announce(runner, (struct activity){trial->case_index, trial->variant_index,
+                                              trial->kind == TRIAL_TIMED    ? NULL
+                                              : trial->kind == TRIAL_WARMUP ? "warm-up"
+                                                                            : "evidence",
+                                              trial->round, &attempt->recipe->recipe.command.argv,
+                                              .writes_to_terminal = attempt->recipe->stdout_use == STDOUT_INHERIT,
+                                              .stopper = attempt->run->stopper});
+    services_mark(attempt->worker);
+    struct vigil vigil = {.shows_output = runner->setup.show_output,
+                          .sensors = sensors ? sensor_watch_start(sensors, attempt->arena) : NULL};
+    if (spec_uses(runner->plan->spec, "now_ns") && !find_recipe(attempt, err)) /* the waits above made it stale */
+        return take_as_mishap(attempt, err);
+
+    struct launch launch = attempt->recipe->recipe.launch;
+    launch.out = stdout_for(attempt);
+    if (vigil.shows_output && (launch.out.kind == OUTPUT_DISCARD || launch.out.kind == OUTPUT_DRAIN))
+        launch.out = (struct output){OUTPUT_FILE, attempt->worker->spools[0], true};
+    launch.err = (struct output){OUTPUT_FILE, attempt->worker->spools[1], true};
+    launch.env_padding = plan_env_padding(runner->plan, trial->case_index, trial->round);
+    launch.counters = runner->counters;
+    struct outcome outcome;
+    return worker_launch(attempt->worker, &launch, vigil, &outcome, err) &&
+           take_outcome(attempt, &outcome,
+                        vigil.sensors ? sensor_watch_finish(vigil.sensors) : (struct sensor_report){.energy = NAN},
+                        err) &&
+           keep_logs(attempt, &launch, &outcome, err);
+}
+
+static bool launch_amid_noise(struct attempt *attempt, struct error *err)
+{
+    AUTO_ERROR later = {0};
+    struct noise noise = {0};
+    bool launched =
+        noise_start(attempt->worker, &attempt->bindings, &attempt->conditions->noise, &noise, &attempt->mishap, err) &&
+        (!may_go_on(attempt) || launch_and_measure(attempt, err));
+    return noise_stop(attempt->worker, &noise, &attempt->mishap, launched ? err : &later) && launched &&
+           (!attempt->trial.command ||
+            services_review(attempt->worker, attempt->trial.dir, &attempt->extras.kept, &attempt->mishap, err));
+}
+
+static bool finish(struct attempt *attempt, const struct hook_result *before, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    struct hook_result after = {0};
+    attempt_add_steps(attempt, &runner->builds[attempt->lane->variant_index]);
+    attempt_add_steps(attempt, &runner->run_setup);
+    attempt_add_steps(attempt, &attempt->run->setup);
+    attempt_add_steps(attempt, &attempt->lane->setup);
+    attempt_add_steps(attempt, before);
+    attempt->bindings.trial = &attempt->trial;
+    attempt->bindings.seen = &attempt->extras.seen;
+    if (attempt->owes_after && !run_hook(attempt, "after", &after, err))
+        return false;
+    attempt_add_steps(attempt, &after);
+    attempt->extras.late_error = after.mishap.reason;
+    attempt->extras.hook_log = after.mishap.log;
+    return true;
+}
+
+bool lane_run_trial(struct worker *worker, struct case_run *run, struct lane *lane, enum trial_kind kind,
+                    unsigned number, enum trial_end *end, struct error *err)
+{
+    *end = TRIAL_ABANDONED;
+    if (runner_is_stopping(worker->runner))
+        return true;
+    struct attempt attempt;
+    struct hook_result before = {0};
+    attempt_begin(&attempt, worker, run, lane, kind, number);
+    AUTO_ERROR later = {0};
+    bool ran = prepare(&attempt, &before, err) && (!may_go_on(&attempt) || launch_amid_noise(&attempt, err));
+    /* The signal that stops assay may have reached the trial too, so a failure now says nothing. */
+    bool is_abandoned = runner_is_interrupted(worker->runner) &&
+                        (!attempt.was_launched || attempt.mishap.reason || attempt.trial.launch_status != STATUS_PASS);
+    if (!finish(&attempt, &before, ran ? err : &later) || !ran)
+        return false;
+    if (is_abandoned || attempt.was_stopped)
+        return attempt_clear_up(&attempt, err);
+    *end = attempt.was_suspended ? TRIAL_SUSPENDED : TRIAL_RECORDED;
+    return attempt_conclude(&attempt, err);
+}
