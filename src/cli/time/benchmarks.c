@@ -147,7 +147,7 @@ static bool read_output(const struct invocation *call, const char *where, const 
         return FAIL(err, "--output cannot be combined with --%s, which needs the output",
                     reader ? reader : "show-output");
     if (!where)
-        *output = reader ? NULL : is_shown ? "inherit" : "discard";
+        *output = reader || (is_shown && option_given(call, "format")) ? NULL : is_shown ? "inherit" : "discard";
     else if (text_equal(where, "null"))
         *output = "discard";
     else if (text_equal(where, "pipe") || text_equal(where, "inherit") || strchr(where, '/'))

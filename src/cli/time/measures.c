@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
+#include "model/trial.h"
+#include "proc/counters.h"
 
 const struct measure_kind measure_kinds[] = {
     {"time_wall_clock", "wall", "Wall Time", QUANTITY_TIME},
@@ -113,16 +115,35 @@ static bool apply_time_unit(const struct invocation *call, struct measure *measu
     return read_unit(call->arena, name, measure, err) || FAIL_WITHIN(err, "--time-unit");
 }
 
+/* Why this machine cannot measure it, or NULL. */
+static const char *unavailable_reason(struct arena *arena, const struct measure_kind *kind)
+{
+    static const char *const fields[COUNTER_COUNT] = {
+        [COUNTER_INSTRUCTIONS] = "instructions",         [COUNTER_CPU_CYCLES] = "cpu_cycles",
+        [COUNTER_CACHE_REFERENCES] = "cache_references", [COUNTER_CACHE_MISSES] = "cache_misses",
+        [COUNTER_BRANCH_MISSES] = "branch_misses",
+    };
+    size_t counter = name_position(fields, COUNTER_COUNT, kind->field);
+    return counter == NO_INDEX ? NULL : counter_unavailable_reason(arena, (enum counter)counter);
+}
+
 bool measures_read(const struct invocation *call, struct measures *measures, struct error *err)
 {
     const char *asked = option_text(call, "metrics");
-    *measures = (struct measures){0};
+    struct measures named = {0};
     for (struct str rest = str_of(expand_preset(asked)), piece; str_next_piece(&rest, ',', &piece);)
-        if (!add_measure(call->arena, str_trim(piece), measures, err))
+        if (!add_measure(call->arena, str_trim(piece), &named, err))
             return FAIL_WITHIN(err, "--metrics");
-    FOR_EACH (measure, measures) {
-        measure->is_optional = text_equal(asked, "all") && measure->kind->quantity == QUANTITY_COUNT;
-        if (!apply_time_unit(call, measure, err))
+    *measures = (struct measures){0};
+    FOR_EACH (measure, &named) {
+        const char *reason = unavailable_reason(call->arena, measure->kind);
+        if (reason && text_equal(asked, "all"))
+            continue;
+        if (reason && !option_given(call, "print-spec")) {
+            error_set(err, "--metrics: %s cannot be counted here", measure->kind->name);
+            return FAIL_HINT(err, "%s", reason);
+        }
+        if (!apply_time_unit(call, ARRAY_ADD(call->arena, measures, *measure), err))
             return false;
     }
     return true;

@@ -23,7 +23,6 @@ extern const struct measure_kind measure_kinds[];
 struct measure {
     const struct measure_kind *kind;
     const struct measure_unit *unit; /* NULL if none was chosen */
-    bool is_optional;                /* a counter of the preset `all`, which not every machine has */
 };
 
 /* Never empty; the first is the primary one. */
@@ -32,7 +31,7 @@ struct measures {
     size_t count;
 };
 
-/* From --metrics and --time-unit. */
+/* From --metrics and --time-unit. A counter that this machine lacks is left out of `all`, and otherwise an error. */
 MUST_CHECK bool measures_read(const struct invocation *call, struct measures *measures, struct error *err);
 /* The wall time, in the unit that was chosen for it. */
 MUST_CHECK bool measure_read_wall(const struct invocation *call, const struct measures *measures, struct measure *wall,

@@ -145,8 +145,12 @@ bool time_request_read(const struct invocation *call, struct time_request *reque
         !read_length(call, &request->length, err) || !read_exit_codes(call, request, err) ||
         !read_conditions(call, request, err) || !option_percent(call, "margin", &request->margin, err) ||
         !option_count(call, "seed", 0, (uint64_t)LARGEST_EXACT_INTEGER - 1, &request->seed, err) ||
-        !require(call, "strict", "fail-if-worse", err))
+        !option_percent(call, "fail-if-worse", &request->gate, err) || !require(call, "strict", "fail-if-worse", err))
         return false;
     choose_order(call, request);
+    /* `stdout: inherit` leaves stderr with the trial, so the runner must show that. */
+    request->shows_output = option_given(call, "show-output");
+    FOR_EACH (benchmark, &request->benchmarks)
+        request->shows_output |= text_equal(benchmark->output, "inherit");
     return true;
 }

@@ -41,8 +41,8 @@ struct time_request {
     const char *order; /* NULL for the default */
     bool has_seed;
     uint64_t seed;
-    double margin, timeout;
-    bool control, same_output;
+    double margin, gate, timeout;
+    bool control, same_output, shows_output;
     bool any_exit_code;
     struct indices exit_codes; /* that pass besides 0 */
     const char *input, *cpus;

@@ -12,6 +12,9 @@
 #define DEFAULT_MIN_TIME 0.2
 #define DEFAULT_MAX_TIME 10.0
 #define LONE_COMMAND_TIME 3.0
+/* What `rounds: auto` gives each block. */
+#define BLOCK_TIME 3.0
+enum { BLOCK_RUNS = 10 };
 
 /* 0, 1, ... in timed runs, warmup-0, ... before them, and unset in set-up and clean-up. */
 #define ITERATION "{round > 0 and round - 1 or warmup_index > 0 and 'warmup-' .. math.floor(warmup_index - 1) or nil}"
@@ -165,17 +168,19 @@ static void add_rounds(struct writer *spec)
         return;
     }
     bool is_lone = request->benchmarks.count == 1 && !request->control;
-    double min_time = length->min_time < 0 ? DEFAULT_MIN_TIME : length->min_time;
+    bool in_blocks = text_equal(request->order, order_names[ORDER_BLOCKS]);
+    double min_time = length->min_time >= 0 ? length->min_time : in_blocks ? BLOCK_TIME : DEFAULT_MIN_TIME;
+    uint64_t block_runs = length->max_runs && length->max_runs < BLOCK_RUNS ? length->max_runs : BLOCK_RUNS;
+    uint64_t min_runs = length->min_runs || !in_blocks ? length->min_runs : block_runs;
     double max_time = is_lone && length->precision == 0 ? LONE_COMMAND_TIME : DEFAULT_MAX_TIME;
-    double precision = length->precision == 0 && is_lone ? request->margin : length->precision;
     buffer_printf(&spec->out, "rounds: {min_time: %ss, max_time: %ss", number_text(spec->arena, min_time),
                   number_text(spec->arena, fmax(min_time, max_time)));
-    if (length->min_runs)
-        buffer_printf(&spec->out, ", min: %" PRIu64, length->min_runs);
+    if (min_runs)
+        buffer_printf(&spec->out, ", min: %" PRIu64, min_runs);
     if (length->max_runs)
         buffer_printf(&spec->out, ", max: %" PRIu64, length->max_runs);
-    if (precision > 0)
-        buffer_printf(&spec->out, ", precision: %.12g%%", precision * 100);
+    if (length->precision > 0)
+        buffer_printf(&spec->out, ", precision: %.12g%%", length->precision * 100);
     buffer_add(&spec->out, "}\n");
 }
 

@@ -1,0 +1,110 @@
+#include "cli/messages.h"
+#include "cli/run_session.h"
+#include "cli/time/export.h"
+
+#include <unistd.h>
+
+/* Like hyperfine, unless the user has said that failures are to be expected. */
+static bool fails_fast(const struct invocation *call)
+{
+    return !option_given(call, "ignore-failure") && !option_given(call, "timeout");
+}
+
+/* What a spec cannot say goes into a comment, as options of `assay run`. */
+static void print_spec(const struct invocation *call, const struct time_request *request, const char *spec)
+{
+    printf("# assay run THIS_FILE%s%s", fails_fast(call) ? " --fail-fast" : "",
+           request->shows_output ? " --show-output" : "");
+    if (option_given(call, "fail-if-worse"))
+        printf(" --fail-if-worse %.12g%%%s", request->gate * 100, option_given(call, "strict") ? " --strict" : "");
+    printf("\n%s", spec);
+}
+
+static void apply_style(const char *style, struct session *session)
+{
+    if (!style || text_equal(style, "auto"))
+        return;
+    bool is_live = text_equal(style, "full") || text_equal(style, "nocolor");
+    session->output.style.color = text_equal(style, "full") || text_equal(style, "color");
+    if (session->progress != PROGRESS_NONE)
+        session->progress = text_equal(style, "none") ? PROGRESS_NONE : is_live ? PROGRESS_LIVE : PROGRESS_PLAIN;
+}
+
+static bool prepare_session(const struct invocation *call, const struct time_request *request, struct session *session,
+                            struct error *err)
+{
+    if (option_given(call, "format") && exports_use_stdout(call))
+        return FAIL(err, "--format and an export would both go to stdout; give the export a file");
+    if (!session_init(session, call, err))
+        return false;
+    session->request.spec_text = time_spec_text(request, call->arena);
+    if (option_given(call, "fail-if-worse"))
+        members_set(call->arena, &session->request.options, "fail-if-worse",
+                    value_text(option_text(call, "fail-if-worse")));
+    if (option_given(call, "strict"))
+        members_set(call->arena, &session->request.options, "strict", value_bool(true));
+    session->has_no_folder = !session->out;
+    session->fail_fast = fails_fast(call);
+    session->show_output = request->shows_output;
+    apply_style(option_text(call, "style"), session);
+    return true;
+}
+
+/* The text report gives way to an export on stdout, and to --style none, unless it has a failure to explain. */
+static void divert_report(const struct invocation *call, struct session *session)
+{
+    bool is_silent = text_equal(option_text(call, "style"), "none");
+    if (option_given(call, "format") || (!is_silent && !exports_use_stdout(call)))
+        return;
+    struct report_style style = style_for(STDERR_FILENO);
+    style.color = style.color && !option_given(call, "style");
+    if (!is_silent || exit_status_of(session->analysis) != EXIT_WELL)
+        session->output.format->write(stderr, session->analysis, &style);
+    session->output.format = NULL;
+}
+
+static int time_commands(const struct invocation *call, struct error *err)
+{
+    if (option_given(call, "version")) {
+        puts("assay " ASSAY_VERSION);
+        return EXIT_WELL;
+    }
+    AUTO_SESSION session = {0};
+    struct time_request request;
+    struct timings timings;
+    if (!time_request_read(call, &request, err) || !exports_prepare(call, &request, &timings, err) ||
+        !prepare_session(call, &request, &session, err))
+        return usage_error(err);
+    if (!text_equal(option_text(call, "style"), "none"))
+        FOR_EACH (notice, &request.notices)
+            print_notice("%s", *notice);
+    if (option_given(call, "print-spec")) {
+        print_spec(call, &request, session.request.spec_text);
+        return EXIT_WELL;
+    }
+    bool ran = session_run(&session, err);
+    if (!session.analysis)
+        return EXIT_FAILED;
+    divert_report(call, &session);
+    bool exported = exports_write(call, &request, &session.record, &timings, err);
+    int status = session_conclude(&session, err);
+    return session.signal || (ran && exported) ? status : EXIT_FAILED;
+}
+
+const struct command command_time = {
+    .name = "time",
+    .rank = 1,
+    .operands = "CMD...",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .launches = true,
+    .summary = "compare commands, with no spec; takes hyperfine's flags",
+    .description =
+        "Times the commands in shuffled rounds until it is known whether they differ, and compares each with "
+        "the first. They run without a shell, unless one of them needs it.",
+    .examples = "assay time 'gzip -1 -c data' 'gzip -6 -c data'\n"
+                "assay time -w 3 -P jobs 1 8 -p 'make clean' 'make -j {jobs}'\n"
+                "assay time --fail-if-worse 5% --export-markdown table.md ./old ./new",
+    .options = time_options,
+    .main = time_commands,
+};
