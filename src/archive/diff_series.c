@@ -7,7 +7,7 @@
 
 const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
-enum { MOST_LISTED = 50 };
+enum { MOST_LISTED = 5 };
 
 void diff_note(struct record *record, enum note_kind kind, const char *format, ...)
 {

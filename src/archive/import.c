@@ -4,7 +4,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "judge/rejudge.h"
 #include "store/store.h"
+
+#include <stdlib.h>
 
 bool import_find_format(struct import *import, const char *named, struct error *err)
 {
@@ -184,7 +187,7 @@ bool import_read(const struct import *import, struct record *record, struct erro
     return list_sources(import, record, err);
 }
 
-bool import_copy_logs(const struct import *import, const struct record *record, const char *folder, struct error *err)
+static bool copy_logs(const struct import *import, const struct record *record, const char *folder, struct error *err)
 {
     for (size_t i = 0; i < import->logs.count; i++) {
         AUTO_ARENA arena = {0};
@@ -196,32 +199,27 @@ bool import_copy_logs(const struct import *import, const struct record *record, 
     return true;
 }
 
-static bool write_journal(const struct record *record, struct store *store, struct error *err)
+/* The logs are laid out in a temporary folder, so that a bad spec leaves no run behind. */
+bool import_judge(const struct import *import, const struct record *record, const char *spec_path,
+                  struct record *judged, struct error *err)
 {
-    FOR_EACH (trial, &record->trials)
-        if (!store_append(store, &(struct event){.kind = EVENT_TRIAL, .trial = *trial}, err))
-            return false;
-    FOR_EACH (note, &record->notes)
-        if (!store_append(store, &(struct event){.kind = EVENT_NOTE, .note = *note}, err))
-            return false;
-    for (size_t i = 0; i < record->outline.cases.count; i++)
-        if (!store_append(store, &(struct event){.kind = EVENT_CASE_STOP, .case_stop = {i, record->cases[i].stop}},
-                          err))
-            return false;
-    return true;
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR ignored = {0};
+    struct record staged = *record;
+    staged.folder = mkdtemp(temporary_template(&arena));
+    if (!staged.folder)
+        return temporary_failure(err);
+    bool is_judged = copy_logs(import, record, staged.folder, err) && rejudge(&staged, spec_path, judged, err);
+    judged->folder = NULL;
+    return folder_remove(staged.folder, is_judged ? err : &ignored) && is_judged;
 }
 
-bool import_save(const struct import *import, const struct record *record, const char *folder, struct record *saved,
-                 struct error *err)
+bool import_save(const struct import *import, struct record *record, const char *folder, struct error *err)
 {
     struct store *store;
-    saved->request = record->request;
-    saved->outline = outline_copy(&saved->arena, &record->outline);
-    saved->provenance = members_copy(&saved->arena, &record->provenance);
-    record_begin(saved);
-    if (!store_create(folder, saved, &store, err))
+    if (!store_create(folder, record, &store, err))
         return false;
     AUTO_ERROR later = {0};
-    bool is_written = import_copy_logs(import, record, saved->folder, err) && write_journal(record, store, err);
-    return store_close(store, is_written ? err : &later) && is_written;
+    bool is_copied = copy_logs(import, record, record->folder, err);
+    return store_close(store, is_copied ? err : &later) && is_copied;
 }

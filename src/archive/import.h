@@ -22,9 +22,9 @@ MUST_CHECK bool import_find_format(struct import *import, const char *named, str
 /* Fills a zeroed record, which has no folder. The first variant is the reference of the others. */
 MUST_CHECK bool import_read(const struct import *import, struct record *record, struct error *err);
 
-/* Puts each log where the record's trial of the same position has its stdout, below folder. */
-MUST_CHECK bool import_copy_logs(const struct import *import, const struct record *record, const char *folder,
-                                 struct error *err);
-/* Makes a run folder of the record and the logs, and fills the zeroed record *saved. See store_create for folder. */
-MUST_CHECK bool import_save(const struct import *import, const struct record *record, const char *folder,
-                            struct record *saved, struct error *err);
+/* Fills a zeroed record with the trials of one from import_read, as the spec in the file spec_path judges them. */
+MUST_CHECK bool import_judge(const struct import *import, const struct record *record, const char *spec_path,
+                             struct record *judged, struct error *err);
+
+/* Makes a run folder of the record and the logs, and sets record->folder. See store_create for folder. */
+MUST_CHECK bool import_save(const struct import *import, struct record *record, const char *folder, struct error *err);

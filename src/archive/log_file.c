@@ -15,22 +15,37 @@ static void close_descriptor(void *fd)
     close(*(int *)fd);
 }
 
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+char *temporary_template(struct arena *arena)
+{
+    return arena_printf(arena, "%s/assay-XXXXXX", temporary_folder());
+}
+
+bool temporary_failure(struct error *err)
+{
+    error_set_errno(err, "cannot keep a temporary copy in %s", temporary_folder());
+    return FAIL_HINT(err, "set TMPDIR to a folder with room that you can write to");
+}
+
 static bool copy_to_temporary(int source, struct arena *arena, struct log_file *log, struct error *err)
 {
-    const char *folder = str_of(getenv("TMPDIR")).len ? getenv("TMPDIR") : "/tmp";
-    char *path = arena_printf(arena, "%s/assay-XXXXXX", folder), *chunk = ARENA_ARRAY(arena, char, CHUNK);
+    char *path = temporary_template(arena), *chunk = ARENA_ARRAY(arena, char, CHUNK);
     int *copy = ARENA_NEW(arena, int);
-    if ((*copy = mkostemp(path, O_CLOEXEC)) < 0) {
-        error_set_errno(err, "cannot keep a copy of %s in %s", log->name, folder);
-        return FAIL_HINT(err, "set TMPDIR to a folder that you can write to");
-    }
+    *copy = mkostemp(path, O_CLOEXEC);
+    if (*copy < 0)
+        return temporary_failure(err);
     unlink(path);
     arena_on_release(arena, close_descriptor, copy);
     for (ssize_t got; (got = read(source, chunk, CHUNK)) != 0;) {
         if (got < 0 && errno != EINTR)
             return FAIL_ERRNO(err, "cannot read %s", log->name);
         if (got > 0 && !file_write_all(*copy, (struct str){chunk, (size_t)got}))
-            return FAIL_ERRNO(err, "cannot keep a copy of %s in %s", log->name, folder);
+            return temporary_failure(err);
     }
     log->path = arena_printf(arena, "/proc/self/fd/%d", *copy);
     return true;

@@ -16,3 +16,8 @@ MUST_CHECK bool log_file_format(const struct log_file *log, const char *named, c
                                 struct error *err);
 MUST_CHECK bool log_file_scan(const struct log_file *log, const struct format *format, struct row_sink *sink,
                               struct error *err);
+
+/* For mkstemp and mkdtemp: a name in $TMPDIR. */
+char *temporary_template(struct arena *arena);
+/* Says, from errno, that a copy could not be put there. Gives false. */
+bool temporary_failure(struct error *err);

@@ -34,7 +34,8 @@ static void add_changes(struct arena *arena, const char *section, const struct m
         struct value other = after->items[position].value;
         const char *name = section ? arena_printf(arena, "%s %s", section, member->name) : member->name;
         if (member->value.kind == VALUE_MAP && other.kind == VALUE_MAP) {
-            add_changes(arena, name, &member->value.map, &other.map, changes);
+            /* What a tool says of its origin reads well without a heading. */
+            add_changes(arena, text_equal(name, "tool") ? NULL : name, &member->value.map, &other.map, changes);
         } else if (!value_equal(member->value, other)) {
             const char *from = shown(arena, member->value), *to = shown(arena, other);
             ARRAY_ADD(arena, changes, from && to ? arena_printf(arena, "%s: %s → %s", name, from, to) : name);

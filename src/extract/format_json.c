@@ -6,7 +6,7 @@
 
 static char innermost_closer(const struct json_finder *finder)
 {
-    return finder->now.depth ? finder->closers.data[finder->now.depth - 1] : '\0';
+    return (char)(finder->now.depth ? finder->closers.data[finder->now.depth - 1] : '\0');
 }
 
 static void append(struct json_finder *finder, struct str text)
@@ -66,6 +66,11 @@ static size_t string_length(struct str text)
     return 0;
 }
 
+static bool is_bare_word_char(char c)
+{
+    return is_word_char(c) || c == '+' || c == '-' || c == '.';
+}
+
 /* How JSON spells a bare word, or empty if it is none. Tools written in C print nan and inf. */
 static struct str bare_word(struct str word)
 {
@@ -99,7 +104,7 @@ static size_t take_value(struct json_finder *finder, struct str text)
     if (text.data[0] == '"')
         len = string_length(text);
     else
-        while (len < text.len && (is_word_char(text.data[len]) || memchr("+-.", text.data[len], 3)))
+        while (len < text.len && is_bare_word_char(text.data[len]))
             len++;
     struct str token = text.data[0] == '"' || !len ? str_slice(text, 0, len) : bare_word(str_slice(text, 0, len));
     if (!token.len)

@@ -123,9 +123,12 @@ static struct str without_label(struct str line)
     static const char *const labels[] = {
         "9-9-9T9:9:9.9Z",
         "9-9-9T9:9:9Z", /* CI and container logs */
-        "9:",           /* srun -l */
-        "[9]",          /* MPICH's -prepend-rank */
-        "[a9]:",        /* torchrun */
+        "[9-9-9T9:9:9.9Z]",
+        "[9-9-9 9:9:9]",
+        "[9:9:9]",
+        "9:",    /* srun -l */
+        "[9]",   /* MPICH's -prepend-rank */
+        "[a9]:", /* torchrun */
     };
     size_t indent = 0;
     while (indent < line.len && line.data[indent] == ' ')
@@ -158,6 +161,15 @@ static struct str without_tags(struct arena *arena, struct str line)
     }
     buffer_add_str(&kept, line);
     return str_of(buffer_keep(&kept, arena));
+}
+
+struct str line_without_prefix_like(struct str line, struct str example)
+{
+    size_t at = 0;
+    for (; at < example.len && at < line.len; at++)
+        if (line.data[at] != example.data[at] && !(is_digit(line.data[at]) && is_digit(example.data[at])))
+            return line;
+    return str_skip(line, at);
 }
 
 struct str line_with_plain_spaces(struct arena *arena, struct str line)

@@ -43,3 +43,5 @@ void memo_append(struct arena *arena, struct memo *memo, struct str text);
 struct str line_without_launcher(struct arena *arena, struct str line);
 /* Text copied from a web page has no-break spaces. */
 struct str line_with_plain_spaces(struct arena *arena, struct str line);
+/* For a prefix that a format has found on one of its lines. Digits, as of a time or a rank, may differ. */
+struct str line_without_prefix_like(struct str line, struct str example);

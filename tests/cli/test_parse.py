@@ -224,6 +224,12 @@ def test_nccl_layouts(parse, table_text, expected):
     assert {name: row.get(name) for name in expected} == expected
 
 
+@pytest.mark.parametrize("prefix", ["node7: ", "trainer-1  | ", "12:00:{:02} INFO "])
+def test_nccl_learns_any_prefix(parse, prefix):
+    text = "".join(prefix.format(i) + line for i, line in enumerate(fixture("nccl-tests").splitlines(keepends=True)))
+    assert parse(text).rows == EXPECTED["nccl-tests"]
+
+
 GO_EVENTS = "".join(json.dumps({"Action": "output", "Package": "p", "Output": piece}) + "\n"
                     for piece in ["pkg: p\n", "BenchmarkA\n", "BenchmarkA-2 \t", "  10\t 5.5 ns/op\n", "PASS\n"])
 LLAMA = {"build_commit": "a", "build_number": 1, "model_type": "m", "n_batch": 2048, "n_ubatch": 64, "n_prompt": 8,
@@ -235,8 +241,10 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
     (GO_EVENTS, table("package name procs time iterations", ("p", "BenchmarkA", 2, 5.5e-9, 10))),
     ("mode: a\nBenchmarkA 1 7 value\nmode: b\nBenchmarkA 1 9 value\n",
      table("counter_value mode", (7,), (9, "b"), name="BenchmarkA", iterations=1)),
-    ("test a b ... \nWarning: slow\nbench:   31 ns/iter (+/- 2)\n", table("name time time_range", ("a b", 31e-9, 2e-9))),
-    ("Benchmark   Time   CPU   Iterations\nf<a, b>_mean  2 ms  1 ms  70 bytes_per_second=2Ki/s items_per_second=1.5k/s\n"
+    ("test a b ... \nWarning: slow\nbench:   31 ns/iter (+/- 2)\n",
+     table("name time time_range", ("a b", 31e-9, 2e-9))),
+    ("Benchmark   Time   CPU   Iterations\n"
+     "f<a, b>_mean  2 ms  1 ms  70 bytes_per_second=2Ki/s items_per_second=1.5k/s\n"
      "g  3 us  3 us  9\ng_mean  3 us  3 us  2\ng_median  3 us  3 us  2\ng_max  3 us  3 us  2\ng_fast  1 us  1 us  80\n",
      table("name time cpu_time iterations bytes_per_second items_per_second",
            ("f<a, b>_mean", 2e-3, 1e-3, 70, 2048, 1500), ("g", 3e-6, 3e-6, 9), ("g_fast", 1e-6, 1e-6, 80))),
@@ -246,11 +254,13 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
         {"jobname": name, "hostname": "h", "trim": {"io_bytes": 4, "bw": 2, "iops": 1, "clat": {"mean": 12.0}}}
         for name in ("j", "All clients")]},
      table("name direction client bytes_per_second iops completion_latency", ("j", "trim", "h", 2048, 1, 12e-6))),
-    ({"schema_version": 2, "results": [{"command": "c", "name": "n", "parameters": {"k": {"value": "1"}}, "measurements": [
-        {"time_wall_clock": {"value": 2.5, "unit": "second"}, "instructions": {"value": 8}, "exit_code": 0}]}]},
+    ({"schema_version": 2, "results": [{"command": "c", "name": "n", "measurements": [
+        {"time_wall_clock": {"value": 2.5, "unit": "second"}, "instructions": {"value": 8}, "exit_code": 0}],
+        "parameters": {"k": {"value": "1"}}}]},
      table("name k time counter_instructions exit_status", ("n", 1, 2.5, 8, 0))),
     ('{"event":"start","data":{"test_start":{"protocol":"TCP","num_streams":1}}}\n{"event":"end","data":{"streams":[],'
-     '"sum_received":{"bits_per_second":8},"sum_sent_bidir_reverse":{},"sum_received_bidir_reverse":{"bits_per_second":16}}}',
+     '"sum_received":{"bits_per_second":8},"sum_sent_bidir_reverse":{},'
+     '"sum_received_bidir_reverse":{"bits_per_second":16}}}',
      table("direction bytes_per_second", ("two-way forward", 1), ("two-way reverse", 2), protocol="TCP", streams=1)),
     ([LLAMA], table("model n_ubatch fa test tokens_per_second time", ("m", 64, 1, "pp8+tg4", 24, 0.5))),
     ({"args": ["bin/gather_perf"], "env": ["TOKEN=x"], "nccl_version": 1, "out_of_bounds": {"count": 0}, "results": [
@@ -263,7 +273,8 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
     ({"benchmarks": [{"name": "b", "states": [{"summaries": [
         {"name": "GPU Relative Standard Deviation (Cold)", "values": [{"name": "value", "value": 1.1}]}]}]}]},
      table("name noise_percent", ("b", 1.1))),
-    ("1.25,msec,task-clock,9.50%,1250000,100.00,0.5,CPUs utilized\n<not counted>,,cycles,0.00%,0,100.00,,\n", PERF_CLOCK),
+    ("1.25,msec,task-clock,9.50%,1250000,100.00,0.5,CPUs utilized\n<not counted>,,cycles,0.00%,0,100.00,,\n",
+     PERF_CLOCK),
     ("1,25,msec,task-clock,1250000,100,00,0,500,CPUs utilized\n", PERF_CLOCK),
     ("1,25;msec;task-clock;1250000;100,00;;\n", PERF_CLOCK),
     ({"counter-value": "1.250000", "unit": "msec", "event": "task-clock", "pcnt-running": 100.0}, PERF_CLOCK),
@@ -274,7 +285,8 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
      " 0.12041 (-0.00172) #\n 2,125 seconds time elapsed\n",
      table("event time count", ("task-clock", 0.00125), ("faults", None, 1093), ("cycles", None, 4000001),
            ("elapsed", 2.125), command="x")),
-    ('Results\n\nIndex;Name;Bytes per second;items_per_second;noise_timeout;noise_percent\n0;"a; b";2,5E+11;3,5;0;1,250\n',
+    ('Results\n\nIndex;Name;Bytes per second;items_per_second;noise_timeout;noise_percent\n'
+     '0;"a; b";2,5E+11;3,5;0;1,250\n',
      table("name bytes_per_second items_per_second noise_percent noise_timeout", ("a; b", 2.5e11, 3.5, 1.25, False))),
     ("# OSU MPI Non-blocking Test v5.7\n# Size  Overall(us)  Coll. Init(us) Overlap(%)\n4  7.5  1.5  60.25\n",
      table("name size time coll_init_time overlap_percent", ("MPI Non-blocking", 4, 7.5e-6, 1.5e-6, 60.25))),

@@ -1,6 +1,7 @@
 #include "archive/listing.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/report_output.h"
 
 #include <unistd.h>
 
@@ -16,7 +17,9 @@ static int parse_main(const struct invocation *call, struct error *err)
 {
     struct log_file log;
     const struct format *format;
-    struct listing listing = {.form = chosen_form(call), .out = stdout};
+    struct listing listing = {.form = chosen_form(call), .style = style_for(STDOUT_FILENO), .out = stdout};
+    if (!isatty(STDOUT_FILENO))
+        listing.style.width = 0; /* one line for each row, for grep and awk */
     if (!log_file_open(call->operands.items[0], call->arena, &log, err) ||
         !log_file_format(&log, option_text(call, "as"), &format, err) ||
         !listing_write(&listing, &log, format, call->arena, err))

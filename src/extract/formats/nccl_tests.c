@@ -19,7 +19,8 @@ static const struct quantity {
 
 struct state {
     struct memo collective, header;
-    struct memo row; /* the pieces so far */
+    struct memo prefix; /* what a launcher or logger puts before each line */
+    struct memo row;    /* the pieces so far */
     struct lookup hosts;
     size_t ranks, unnamed_tests;
     bool is_running, is_announced, is_in_place_only;
@@ -254,6 +255,10 @@ static void read_line(struct scan *scan, struct str line)
             scan_failure_line(scan, FINDING_FAILED, line);
         return;
     }
+    if (owns_line(line, &scan->scratch) && str_contains(line, "#"))
+        memo_set(&scan->arena, &state->prefix,
+                 str_slice(line, 0, text_before(line, "#").len ? str_find(line, "#") : 0));
+    line = line_without_prefix_like(line, state->prefix.text);
     if (str_contains(line, "NCCL version "))
         scan_provenance(scan, "version", spelled_text(scan, text_after(line, "NCCL version ")));
     if (str_starts_with(line, "[") && str_find(line, "]:") == str_find(line, "]") && str_contains(line, "]:"))

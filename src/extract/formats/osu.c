@@ -74,7 +74,7 @@ static void read_cell(struct scan *scan, struct str column, struct str cell, boo
         scan_detail(scan, "iterations", value, NULL);
     else
         scan_plain_metric(scan, scan_user_name(scan, text_as_name(&scan->scratch, column), "column"), value, NULL,
-                          str_ends_with(unit, "/s"));
+                          str_contains(unit, "/s"));
 }
 
 static bool is_cell(struct str word)

@@ -32,9 +32,9 @@ static struct value amount_value(struct scan *scan, struct str amount, bool has_
     size_t last = amount.len;
     while (last && is_digit(amount.data[last - 1]))
         last--;
-    char mark = last ? amount.data[last - 1] : '\0';
+    struct str marked = str_slice(amount, 0, last);
     bool is_decimal = !has_groups || amount.len - last != 3;
-    bool has_comma = is_decimal ? mark == ',' : mark == '.';
+    bool has_comma = str_ends_with(marked, is_decimal ? "," : ".");
     AUTO_BUFFER plain = {0};
     if (number_respell(amount, (struct number_style){!has_comma, has_comma}, &plain) != SPELLING_NUMBER)
         return (struct value){0};
@@ -82,7 +82,7 @@ static void add_row(struct scan *scan, const struct reading *reading)
 
 static bool is_amount(struct str word)
 {
-    if (!word.len || !is_digit(word.data[0]))
+    if (!word.len || !word.data || !is_digit(word.data[0]))
         return str_starts_with(word, "<not");
     AUTO_BUFFER plain = {0};
     return number_respell(word, (struct number_style){0}, &plain) != SPELLING_TEXT;
@@ -96,7 +96,7 @@ static struct words text_words(struct arena *arena, struct str line)
         struct str *last = words.count ? &words.items[words.count - 1] : NULL;
         bool is_next_to = last && word.data == last->data + last->len + 1;
         bool is_group = is_next_to && word_is_count(str_slice(word, 0, 3)) && word.len >= 3 && is_amount(word) &&
-                        is_digit(last->data[0]) && !word_is_count(str_slice(word, 3, 4));
+                        word_is_count(str_slice(*last, 0, 1)) && !word_is_count(str_slice(word, 3, 4));
         if (is_group || (is_next_to && str_is(*last, "<not")))
             last->len += 1 + word.len;
         else
@@ -114,7 +114,7 @@ static bool read_seconds(struct scan *scan, struct str line, const struct words 
     if (!is_amount(word_at(words, 0)) || !(is_elapsed || str_is(what, "user") || str_is(what, "sys")))
         return false;
     if (state->command.text.len)
-        add_row(scan, &(struct reading){.amount = words->items[0],
+        add_row(scan, &(struct reading){.amount = word_at(words, 0),
                                         .unit = str_of("seconds"),
                                         .event = is_elapsed ? str_of("elapsed") : what});
     state->in_block = false;
@@ -130,7 +130,7 @@ static void read_text(struct scan *scan, struct str line)
         return;
     struct reading reading = {0};
     size_t at = state->in_block ? 0 : 1;
-    if (at && !(word_is_number(word_at(&words, 0)) && text_after(words.items[0], ".").len == 9))
+    if (at && !(word_is_number(word_at(&words, 0)) && text_after(word_at(&words, 0), ".").len == 9))
         return;
     if (!is_amount(word_at(&words, at))) {
         reading.scope = word_at(&words, at++);
@@ -141,7 +141,7 @@ static void read_text(struct scan *scan, struct str line)
     reading.amount = word_at(&words, at++);
     struct str unit = word_at(&words, at), next = word_at(&words, at + 1);
     if (next.len && !str_starts_with(next, "(") && (str_is(unit, "Joules") || !word_is_unit_of(unit, DIMENSION_NONE)))
-        reading.unit = words.items[at++];
+        reading.unit = word_at(&words, at++);
     reading.event = word_at(&words, at);
     next = word_at(&words, at + 1);
     if (str_is(next, "(msec)"))
@@ -167,9 +167,9 @@ static struct str joined(struct str first, struct str last)
 /* A raw event such as cpu/event=0x3c,umask=0/ holds the separator. Gives the position of its last field. */
 static size_t event_end(const struct words *fields, size_t at)
 {
-    struct str rest = text_after(fields->items[at], "/");
+    struct str rest = text_after(word_at(fields, at), "/");
     for (size_t end = at + 1; rest.data && !str_contains(rest, "/") && end < fields->count; end++)
-        if (str_contains(fields->items[end], "/"))
+        if (str_contains(word_at(fields, end), "/"))
             return end;
     return at;
 }
@@ -177,20 +177,20 @@ static size_t event_end(const struct words *fields, size_t at)
 /* "[TIME,] [SCOPE, [CPUS,]] AMOUNT, UNIT, EVENT, [CGROUP,] [VARIANCE%,] RUN TIME, PERCENT, ..." */
 static bool parse_fields(const struct words *fields, struct reading *reading)
 {
-    size_t at = word_is_number(word_at(fields, 0)) && text_after(fields->items[0], ".").len == 9;
+    size_t at = word_is_number(word_at(fields, 0)) && text_after(word_at(fields, 0), ".").len == 9;
     if (!is_amount(word_at(fields, at))) {
         reading->scope = word_at(fields, at++);
         at += is_amount(word_at(fields, at + 1));
     }
     reading->amount = word_at(fields, at++);
-    if (word_is_count(reading->amount) && word_at(fields, at).len == 2 && word_is_count(fields->items[at]))
-        reading->amount = joined(reading->amount, fields->items[at++]); /* a decimal comma */
+    if (word_is_count(reading->amount) && word_at(fields, at).len == 2 && word_is_count(word_at(fields, at)))
+        reading->amount = joined(reading->amount, word_at(fields, at++)); /* a decimal comma */
     reading->unit = word_at(fields, at++);
     if (!is_amount(reading->amount) || is_amount(reading->unit) || !word_at(fields, at).len ||
-        is_amount(fields->items[at]))
+        is_amount(word_at(fields, at)))
         return false;
     size_t end = event_end(fields, at);
-    reading->event = joined(fields->items[at], fields->items[end]);
+    reading->event = joined(word_at(fields, at), word_at(fields, end));
     at = end + 1;
     struct str cgroup = word_at(fields, at);
     if (cgroup.len && !is_digit(cgroup.data[0])) {
@@ -200,7 +200,7 @@ static bool parse_fields(const struct words *fields, struct reading *reading)
     at += str_ends_with(word_at(fields, at + 1), "%") ? 2 : str_ends_with(word_at(fields, at), "%");
     struct str percent = word_at(fields, at + 1);
     if (word_is_count(percent) && word_at(fields, at + 2).len == 2)
-        percent = joined(percent, fields->items[at + 2]);
+        percent = joined(percent, word_at(fields, at + 2));
     reading->counted_percent = percent;
     return word_is_count(word_at(fields, at)) && is_amount(percent) && percent.len >= 4 &&
            !is_digit(percent.data[percent.len - 3]);

@@ -1,0 +1,79 @@
+#include "archive/import.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/command.h"
+#include "cli/report_output.h"
+
+/* "VARIANT=FILE", unless that is itself the name of a file. */
+static bool add_log(struct import *import, const char *operand, struct arena *arena, struct error *err)
+{
+    const char *sign = file_exists(operand) ? NULL : strchr(operand, '=');
+    struct imported_log log = {.variant = "default"};
+    if (sign && sign > operand) {
+        log.variant = arena_str(arena, (struct str){operand, (size_t)(sign - operand)});
+        operand = sign + 1;
+    }
+    if (!log_file_open(operand, arena, &log.file, err))
+        return false;
+    ARRAY_ADD(arena, &import->logs, log);
+    return true;
+}
+
+static bool gather(const struct invocation *call, struct import *import, struct error *err)
+{
+    FOR_EACH (operand, &call->operands)
+        if (!add_log(import, *operand, call->arena, err))
+            return false;
+    if (option_given(call, "spec") || import_find_format(import, option_text(call, "as"), err))
+        return true;
+    if (!err->is_usage && err->hint)
+        error_set_hint(
+            err, "%s",
+            arena_printf(call->arena, "for another tool's logs, give --spec with an `extract`; %s", err->hint));
+    return false;
+}
+
+static int import_main(const struct invocation *call, struct error *err)
+{
+    const char *spec = option_text(call, "spec");
+    if (spec && option_given(call, "as")) {
+        error_set(err, "--as and --spec both say how to read the logs");
+        error_set_hint(err, "give the spec `extract: [{format: %s}]`", option_text(call, "as"));
+        return usage_error(err);
+    }
+    struct import import = {0};
+    AUTO_RECORD read = {.request = {.folder = path_current(call->arena), .argv = call->argv}};
+    AUTO_RECORD judged = {0};
+    struct record *record = spec ? &judged : &read;
+    struct report_output output;
+    if (!report_output_choose(call, &output, err) || !gather(call, &import, err) || !import_read(&import, &read, err) ||
+        (spec && !import_judge(&import, &read, spec, &judged, err)) ||
+        !import_save(&import, record, option_text(call, "out"), err))
+        return EXIT_FAILED;
+    const struct analysis *analysis = analyse(record, call->arena);
+    if (!report_write_results(record->folder, analysis, err) || !report_output_write(&output, analysis, err))
+        return EXIT_FAILED;
+    return exit_status_of(analysis);
+}
+
+const struct command command_import = {
+    .name = "import",
+    .rank = 74,
+    .operands = "[VARIANT=]FILE...",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .summary = "make a run from logs that exist",
+    .description = "Each file becomes one trial of its variant, and the first variant is the reference of the others. "
+                   "The run keeps the logs, so `assay report RUN --spec FILE` can read them again.",
+    .examples = "assay import ring=ring-1.log ring=ring-2.log tree=tree-1.log tree=tree-2.log --out nccl\n"
+                "assay import logs/*.txt --spec rules.yaml --out mine",
+    .options =
+        (const struct option_row[]){
+            {"out", 0, "RUN", "the run folder (default: assay-runs/NAME/TIMESTAMP)"},
+            {"spec", 0, "FILE", "read the logs by this spec's extract, metrics and checks"},
+            {"as", 0, "NAME", "read them as this tool's output, whatever they look like"},
+            {.more = report_options},
+            {0},
+        },
+    .main = import_main,
+};
