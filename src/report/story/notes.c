@@ -105,7 +105,7 @@ void story_tell_notes(struct story *story)
 static const char *describe_machine(struct story *story)
 {
     static const char *const names[] = {"host", "cpu", "kernel", "started"};
-    struct value provenance = value_map(story->record->provenance), repository = value_get(provenance, "repository");
+    struct value provenance = value_map(story->record->provenance), repository = value_get(provenance, "git");
     struct texts parts = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *text = value_get_text(provenance, names[i]);
