@@ -133,7 +133,7 @@ static size_t total_width(const struct layout *layout)
 static void narrow_to(struct layout *layout, size_t width)
 {
     FOR_EACH (strip, &layout->strips) {
-        size_t least = is_numeric(strip) ? larger(widest_text(layout, strip), width / 2 + 2) : width;
+        size_t least = is_numeric(strip) ? larger(widest_text(layout, strip), width + 4) : width;
         if (strip->column->kind != COLUMN_PLOT)
             strip->width = smaller(strip->natural_width, least);
     }

@@ -49,14 +49,16 @@ void terminal_add_toned(struct buffer *out, struct str text, enum tone tone, con
 struct str terminal_take_line(struct str *rest, size_t width)
 {
     size_t end = 0, blank = 0, punctuation = 0, columns = 0;
+    bool in_code = false; /* a command in backticks stays whole, unless it starts the line */
     for (struct str ahead = *rest; ahead.len; end = rest->len - ahead.len) {
         uint32_t character = utf8_next(&ahead);
         size_t next = rest->len - ahead.len;
-        if (character == ' ')
+        in_code = character == '`' ? !in_code && blank && blank + 1 == end : in_code;
+        if (character == ' ' && !in_code)
             blank = end;
         columns += utf8_width(str_slice(*rest, end, next));
         if (columns > width && end > 0) {
-            end = blank && blank * 3 > punctuation ? blank : punctuation * 2 > end ? punctuation : end;
+            end = blank && (in_code || blank * 3 > punctuation) ? blank : punctuation * 2 > end ? punctuation : end;
             break;
         }
         if (character && character < 0x80 && strchr("/,;_<", (int)character))

@@ -56,7 +56,7 @@ static int percent_decimals(struct change change)
     double size = fabs(change.ratio - 1), width = has_interval(change) ? change.high - change.low : 0;
     if (width >= 0.2 || (size >= 0.1 && (width >= 0.1 || !has_interval(change))))
         return 0;
-    return size > 0 && size < 0.001 && width < 0.002 ? 2 : 1;
+    return has_interval(change) && size > 0 && size < 0.001 && width < 0.002 ? 2 : 1;
 }
 
 static const char *percent(struct arena *arena, double ratio, int decimals, bool with_sign)

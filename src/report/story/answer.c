@@ -140,7 +140,12 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     FOR_EACH (comparison, comparisons) {
         double distance =
             fabs(comparison_badness(story_metric(story, (*comparison)->variant->metric_index), *comparison));
-        if ((*comparison)->verdict == verdict && distance > furthest) {
+        bool is_shown = (*comparison)->verdict == verdict;
+        /* A verdict comes before any hint. */
+        if (is_shown && extreme && extreme->verdict != verdict)
+            furthest = -1;
+        bool is_hinted = (*comparison)->hint == verdict && (!extreme || extreme->verdict != verdict);
+        if ((is_shown || is_hinted) && distance > furthest) {
             extreme = *comparison;
             furthest = distance;
         }
@@ -148,25 +153,26 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     if (!extreme)
         return;
     const char *place = story_place(story, extreme->variant), *causes = wording_causes(story->arena, extreme);
-    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s%s: %s is %s%s%s.", verdict == VERDICT_WORSE ? "Worst" : "Best",
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s%s: %s %s %s%s%s.", verdict == VERDICT_WORSE ? "Worst" : "Best",
               *place ? ", in " : "", place, story->mentions[extreme->variant->variant_index],
+              extreme->verdict == verdict ? "is" : "measured",
               wording_comparison(story->arena, story_metric(story, extreme->variant->metric_index), extreme,
                                  story->mentions[extreme->reference->variant_index]),
               *causes ? "; " : "", causes);
 }
 
+/* One noisy ratio spoils the mean of them all, so then there is no figure to give. */
 static void tell_geomean(struct story *story, const struct rivalry *rivalry)
 {
     const struct geomean *geomean = rivalry->geomean;
-    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.count < 2)
+    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.count < 2 ||
+        story_is_noisy(story, geomean))
         return;
     const struct metric *metric = story_metric(story, rivalry->metric_index);
     const char *reference = story->mentions[rivalry->reference_index];
-    bool noisy = story_is_noisy(story, geomean);
-    const char *change = noisy
-                             ? wording_noisy_change(story->arena, metric, geomean->ratio > 1, reference)
-                             : wording_change(story->arena, metric,
-                                              (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
+
+    const char *change =
+        wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
     story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s: %s%s%s.", count_text(story->arena, geomean->count),
               change, geomean->left_out.count ? ", leaving out " : "",
               prose_names(story->arena, &geomean->left_out, 4));
@@ -185,10 +191,9 @@ static void tell_rivalry(struct story *story, const struct rivalry *rivalry)
               is_control(story, rivalry->variant_index) ? "Noise floor: " : "", story->mentions[rivalry->variant_index],
               story->mentions[rivalry->reference_index], metric_phrase(story, rivalry->metric_index, ", in %s"),
               caveat(story), score_text(story->arena, &score));
-    if (story->rivalries.count <= 3) {
-        tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
+    tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
+    if (story->rivalries.count <= 2 || !(score.verdicts[VERDICT_WORSE] + score.hints[VERDICT_WORSE]))
         tell_extreme(story, &rivalry->comparisons, VERDICT_BETTER);
-    }
     tell_geomean(story, rivalry);
 }
 
@@ -247,7 +252,11 @@ static void tell_statuses(struct story *story)
                                skipped == 1 ? "was" : "were"));
     if (parts.count > 1 || is_all)
         story_say(story, BLOCK_STATEMENT, is_all && passed && !story->analysis->failed ? TONE_GOOD : TONE_PLAIN,
-                  "%s%s.", is_all && passed > 1 ? "All " : "", prose_list(story->arena, &parts, 3));
+                  "%s%s.",
+                  story->failures.trials ? "Of the rest, "
+                  : is_all && passed > 1 ? "All "
+                                         : "",
+                  prose_list(story->arena, &parts, 3));
 }
 
 void story_tell_answer(struct story *story)

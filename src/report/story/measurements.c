@@ -217,12 +217,16 @@ static void tell_sheet(struct story *story, struct sheet *sheet, bool is_first)
         part = arena_printf(story->arena, ": the %s %s of %s", story->is_one_series ? "best" : "worst",
                             count_text(story->arena, shown), count_text(story->arena, total));
     }
+    bool is_repeated = false;
+    FOR_EACH (line, &sheet->lines)
+        is_repeated = is_repeated || (lead_of(sheet, line) && lead_of(sheet, line)->samples.count > 1);
     struct texts keys = {0};
     FOR_EACH (key, sheet->keys)
         ARRAY_ADD(story->arena, &keys, key->name);
     if (!story->is_one_series || shown < total)
-        story_say(story, is_evidence || !is_first ? BLOCK_FOLD : BLOCK_HEADING, TONE_PLAIN, "Medians%s%s%s",
-                  keys.count ? " by " : "", prose_names(story->arena, &keys, 4), part);
+        story_say(story, is_evidence || !is_first ? BLOCK_FOLD : BLOCK_HEADING, TONE_PLAIN, "%s%s%s%s",
+                  is_repeated ? "Medians" : "Results", keys.count ? " by " : "", prose_names(story->arena, &keys, 4),
+                  part);
     story_add_table(story, make_table(story, sheet, is_first && story->is_one_table));
 }
 

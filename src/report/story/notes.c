@@ -138,6 +138,23 @@ static void tell_where_the_rest_is(struct story *story)
               shell_join(story->arena, &(struct texts){(const char *[]){"assay", "report", folder, "--verbose"}, 4}));
 }
 
+/* Without a run's --out, since a run folder is never overwritten. */
+static struct texts command_to_repeat(struct story *story)
+{
+    const struct texts *argv = &story->record->request.argv;
+    struct texts words = {0};
+    bool may_be_option = story->outline->origin == ORIGIN_RUN;
+    for (size_t i = 0; i < argv->count; i++) {
+        const char *word = argv->items[i];
+        may_be_option = may_be_option && !text_equal(word, "--");
+        if (may_be_option && text_equal(word, "--out"))
+            i++;
+        else if (!may_be_option || !str_starts_with(str_of(word), "--out="))
+            ARRAY_ADD(story->arena, &words, i ? word : path_name(word));
+    }
+    return words;
+}
+
 void story_tell_origin(struct story *story)
 {
     const struct record *record = story->record;
@@ -145,9 +162,7 @@ void story_tell_origin(struct story *story)
     /* Whoever typed the command, and kept nothing, needs no reminder of it. */
     if ((!story->plan.can_fold && !record->folder) || !record->request.argv.count)
         return;
-    struct texts words = {0};
-    FOR_EACH (word, &record->request.argv)
-        ARRAY_ADD(story->arena, &words, words.count ? *word : path_name(*word));
+    struct texts words = command_to_repeat(story);
     story_add(story, BLOCK_FOLD, TONE_PLAIN, "To reproduce");
     story_add(story, BLOCK_COMMAND, TONE_PLAIN, prose_shorten(story->arena, shell_join(story->arena, &words), 2000));
     const char *machine = record->outline.origin == ORIGIN_RUN ? describe_machine(story) : NULL;

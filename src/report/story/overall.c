@@ -27,7 +27,8 @@ void story_tell_geomeans(struct story *story)
         const struct metric *metric = story_metric(story, geomean->metric_index);
         bool is_dull = !metric->judged && system_field_find(metric->name) &&
                        fabs(geomean->ratio - 1) < story->outline->compare.margin;
-        if (geomean->count > 1 && !is_dull && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
+        if (geomean->count > 1 && !is_dull && !story_is_noisy(story, geomean) && isfinite(geomean->ratio) &&
+            !(metric->judged && story->is_by_rivalry))
             ARRAY_ADD(story->arena, &untold, geomean);
     }
     if (!untold.count)
@@ -42,16 +43,13 @@ void story_tell_geomeans(struct story *story)
         const struct geomean *geomean = untold.items[i];
         const struct metric *metric = story_metric(story, geomean->metric_index);
         struct change change = {geomean->ratio, geomean->low, geomean->high};
-        bool noisy = story_is_noisy(story, geomean);
+
         struct table_row *row = table_add_row(table);
         row->cells[0].text = prose_text(story->arena, metric->name);
         row->cells[1].text = story->labels[geomean->variant_index];
         row->cells[2].text = story->labels[geomean->reference_index];
-        row->cells[3] = cell_ordered(noisy ? wording_direction(metric, change.ratio > 1)
-                                           : wording_ratio(story->arena, metric, change),
-                                     TONE_PLAIN, change.ratio);
-        row->cells[4] =
-            cell_ordered(noisy ? "noisy" : wording_interval(story->arena, change), TONE_PLAIN, change.ratio);
+        row->cells[3] = cell_ordered(wording_ratio(story->arena, metric, change), TONE_PLAIN, change.ratio);
+        row->cells[4] = cell_ordered(wording_interval(story->arena, change), TONE_PLAIN, change.ratio);
         row->cells[5].text = count_text(story->arena, geomean->count);
         row->remark = left_out_remark(story, &geomean->left_out);
     }
