@@ -89,6 +89,15 @@ static int supported_digits(const struct metric *metric, const struct summary *s
     return digits > USUAL_DIGITS ? (int)fmin(digits, is_measured ? 4 : EXACT_DIGITS) : USUAL_DIGITS;
 }
 
+/* Counts are exact, so they have no tick, but they have no use for decimals either. */
+static double finest_step(const struct summary *summary)
+{
+    bool is_whole = summary->min == rint(summary->min) && summary->max == rint(summary->max);
+    if (summary->tick > 0 || !is_whole)
+        return summary->tick;
+    return summary->median == rint(summary->median) ? 1 : 0.1;
+}
+
 /* The sizes of the smallest and largest medians that are not zero. */
 static void find_extent(const struct summary *const *summaries, size_t count, double *least, double *most)
 {
@@ -117,7 +126,7 @@ struct scale scale_for_summaries(struct arena *arena, const struct metric *metri
     for (size_t i = 0; i < count; i++) {
         int supported = supported_digits(metric, summaries[i]);
         digits = supported < digits ? supported : digits;
-        tick = fmin(tick, summaries[i]->tick);
+        tick = fmin(tick, finest_step(summaries[i]));
     }
     /* 850 ms beside 1,200 ms, but 0.09 GB/s beside 98 GB/s. */
     struct scale scale = scale_for(arena, metric->unit, most <= least * 12 ? least : sqrt(least) * sqrt(most), digits);
@@ -154,7 +163,14 @@ const char *scale_number(struct arena *arena, struct scale scale, double amount)
         return arena_printf(arena, "%.*e", USUAL_DIGITS - 1, shown);
     bool is_whole = scale.factor == 1 && shown == rint(shown) && (!*scale.suffix || text_equal(scale.suffix, " B"));
     int places = is_whole ? 0 : (int)fmax(0, fmin(decimals, MOST_DECIMALS));
-    return with_commas(arena, arena_printf(arena, "%.*f", places, shown));
+    char *number = arena_printf(arena, "%.*f", places, shown);
+    /* An exact amount needs no zeros to show how exact it is. */
+    for (size_t len = strlen(number);
+         scale.digits == EXACT_DIGITS && scale.tick == 0 && places > 0 && number[len - 1] == '0'; places--) {
+        len -= places == 1 ? 2 : 1;
+        number[len] = '\0';
+    }
+    return with_commas(arena, number);
 }
 
 const char *scale_amount(struct arena *arena, struct scale scale, double amount)

@@ -222,11 +222,14 @@ enum tone wording_tone(const struct comparison *comparison)
     return comparison->verdict == VERDICT_INCONCLUSIVE ? TONE_CAUTION : TONE_PLAIN;
 }
 
-const char *wording_causes(struct arena *arena, const struct comparison *comparison)
+const char *wording_causes(struct arena *arena, const struct metric *metric, const struct comparison *comparison,
+                           size_t most)
 {
+    if (manner_of(metric) == MANNER_SIZE) /* the counters can explain a time, but not a size */
+        return "";
     struct texts phrases = {0};
     FOR_EACH (cause, &comparison->causes)
-        if (cause->phrase && phrases.count < 2)
+        if (cause->phrase && phrases.count < most)
             ARRAY_ADD(arena, &phrases, prose_text(arena, cause->phrase));
     return phrases.count ? texts_join(arena, &phrases, ", and ") : "";
 }
@@ -273,7 +276,8 @@ static const char *claim(struct arena *arena, const struct outline *outline, con
         return arena_printf(arena, "%s is %s", variant, change);
     if (is_difference(c->hint))
         return arena_printf(arena, "%s is likely %s: it measured %s", variant, direction_of(metric, c->hint), change);
-    return arena_printf(arena, "%s%s measured %s", c->verdict == VERDICT_NONE ? "" : "No verdict: ", variant, change);
+    bool seeks_none = c->verdict == VERDICT_NONE || outline->variants.items[c->variant->variant_index].is_control;
+    return arena_printf(arena, "%s%s measured %s", seeks_none ? "" : "No verdict: ", variant, change);
 }
 
 static const char *basis(struct arena *arena, const struct record *record, const struct comparison *c)
@@ -293,7 +297,8 @@ static const char *basis(struct arena *arena, const struct record *record, const
 const char *wording_sentence(struct arena *arena, const struct record *record, const struct comparison *comparison,
                              const char *variant, const char *reference)
 {
-    const char *causes = wording_causes(arena, comparison);
+    const char *causes =
+        wording_causes(arena, &record->outline.metrics.items[comparison->variant->metric_index], comparison, 2);
     return arena_printf(arena, "%s%s%s%s.", claim(arena, &record->outline, comparison, variant, reference),
                         comparison->verdict == VERDICT_INVALID ? "" : basis(arena, record, comparison),
                         *causes ? "; " : "", causes);

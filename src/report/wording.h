@@ -36,8 +36,9 @@ enum tone wording_tone(const struct comparison *comparison);
  * The two names are prose. */
 const char *wording_sentence(struct arena *arena, const struct record *record, const struct comparison *comparison,
                              const char *variant, const char *reference);
-/* "it waited 48% of its time for a CPU"; "" if no cause is known. */
-const char *wording_causes(struct arena *arena, const struct comparison *comparison);
+/* "it waited 48% of its time for a CPU", with at most this many causes; "" if none is known. */
+const char *wording_causes(struct arena *arena, const struct metric *metric, const struct comparison *comparison,
+                           size_t most);
 
 /* How much worse the variant is, for sorting: above 0 for worse, below 0 for better. */
 double comparison_badness(const struct metric *metric, const struct comparison *comparison);

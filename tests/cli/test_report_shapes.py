@@ -74,6 +74,18 @@ def test_amounts_are_scaled(unit, value, shown):
     assert found[2] == suffix and found[1].rstrip("0.") == number.rstrip("0.")
 
 
+def test_whole_counts_have_no_decimals():
+    run = made_up(lambda axes, v, number: 3 * v, metrics=[{"name": "m", "unit": "errors", "judged": True}])
+    assert re.findall(r"^  [ab] +(\S+ errors)", report(run), re.M) == ["0 errors", "3 errors"]
+
+
+def test_a_cause_explains_a_time_but_not_a_size():
+    def trial(axes, v, number):
+        return {"fields": {"wall": steady(1, 2)(axes, v, number), "queue_wait": 0.96 * v, "size": 100 + 50 * v}}
+    text = flat(report(made_up(trial, metrics=[WALL, {"name": "size", "unit": "B", "judged": True}])))
+    assert "rounds; it waited 48% of its time for a CPU. size: b is" in text and text.count("it waited") == 1
+
+
 def test_a_column_has_one_unit_and_one_decimal_point():
     run = made_up(lambda axes, v, number: axes["t"] * (1 + number / 100), ["a"], {"t": [0.002, 0.034, 0.56]})
     lines = [line for line in report(run).splitlines() if " ms " in line]
@@ -89,7 +101,7 @@ def test_alike_failures_are_folded_and_tolerated_ones_are_apart():
     text = report(made_up(trial, matrix={"n": [1, 2, 3, 4]}, rounds=2))
     assert "FAILED: 6 of 16 trials." in text.split("\n\n")[1]
     failures, tolerated = text.split("Tolerated failures")
-    assert failures.count("no memory for") == 1 and "6 trials of b in 1, b in 2 and b in 3" in failures
+    assert failures.count("no memory for") == 1 and "6 trials of b in n=1, b in n=2 and b in n=3" in failures
     assert "    runs/demo/trials/1/stderr\n" in failures
     assert "failed (too-big): exit code 1" in tolerated
 

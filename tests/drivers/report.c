@@ -72,6 +72,7 @@ static void add_trial(struct record *record, struct value item)
                           .tolerated = value_get_bool(item, "tolerated"),
                           .fields = value_get_map(item, "fields"),
                           .extras = &extras};
+    trial.measured = (unsigned)trial.fields.count;
     struct values rows = value_get_list(item, "rows");
     FOR_EACH (row, &rows)
         ARRAY_ADD(&record->arena, &trial.rows,

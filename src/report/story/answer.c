@@ -7,6 +7,10 @@
 static void tell_incomplete(struct story *story)
 {
     const struct record *record = story->record;
+    if (!record->folder && story->outline->cases.count == 1) {
+        story_add(story, BLOCK_PARAGRAPH, TONE_CAUTION, "This run stopped early, so it is not complete.");
+        return;
+    }
     story_say(story, BLOCK_PARAGRAPH, TONE_CAUTION, "This run is not complete: %s of %s finished.%s",
               count_text(story->arena, record->stopped_cases),
               count_of(story->arena, story->outline->cases.count, "case"), record->folder ? " To finish it:" : "");
@@ -152,12 +156,13 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     }
     if (!extreme)
         return;
-    const char *place = story_place(story, extreme->variant), *causes = wording_causes(story->arena, extreme);
+    const struct metric *metric = story_metric(story, extreme->variant->metric_index);
+    const char *place = story_place(story, extreme->variant),
+               *causes = wording_causes(story->arena, metric, extreme, 1);
     story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s%s: %s %s %s%s%s.", verdict == VERDICT_WORSE ? "Worst" : "Best",
               *place ? ", in " : "", place, story->mentions[extreme->variant->variant_index],
               extreme->verdict == verdict ? "is" : "measured",
-              wording_comparison(story->arena, story_metric(story, extreme->variant->metric_index), extreme,
-                                 story->mentions[extreme->reference->variant_index]),
+              wording_comparison(story->arena, metric, extreme, story->mentions[extreme->reference->variant_index]),
               *causes ? "; " : "", causes);
 }
 
@@ -215,6 +220,8 @@ static void tell_best_median(struct story *story)
     const struct summary *best = NULL;
     size_t ranked = 0, firsts = 0;
     FOR_EACH (summary, &story->analysis->summaries) {
+        if (is_control(story, summary->variant_index))
+            continue;
         ranked += summary->metric_index == 0;
         if (summary->metric_index == 0 && summary->rank == 1 && firsts++ == 0)
             best = summary;

@@ -95,7 +95,7 @@ static void add_plots(struct story *story, struct table *table, size_t column, c
         low = fmin(low, log(entry->comparison->low));
         high = fmax(high, log(entry->comparison->high));
     }
-    double reach = (greatest - least) / 2, left = fmin(least, fmax(low, least - reach));
+    double reach = fmax((greatest - least) / 2, 0.5), left = fmin(least, fmax(low, least - reach));
     double span = fmax(greatest, fmin(high, greatest + reach)) - left;
     for (size_t i = 0; i < entries->count; i++) {
         const struct comparison *c = entries->items[i].comparison;
@@ -139,8 +139,10 @@ static bool is_same_pair(const struct comparison *a, const struct comparison *b)
 const char *story_remark_on(const struct story *story, const struct comparison *comparison)
 {
     struct texts parts = {0};
-    if (comparison->causes.count)
-        ARRAY_ADD(story->arena, &parts, wording_causes(story->arena, comparison));
+    const char *cause =
+        wording_causes(story->arena, story_metric(story, comparison->variant->metric_index), comparison, 1);
+    if (*cause)
+        ARRAY_ADD(story->arena, &parts, cause);
     if (comparison->lost_rounds)
         ARRAY_ADD(story->arena, &parts,
                   arena_printf(story->arena, "%s lost to failures",

@@ -65,7 +65,7 @@ void story_tell_evidence(struct story *story)
     size_t shown = story_items_to_show(story, changed.count);
     for (size_t i = 0; i < shown; i++) {
         const struct comparison *c = changed.items[i];
-        const char *name = story_case_name(story, c->variant->case_index);
+        const char *name = story_case_phrase(story, c->variant->case_index);
         story_say(story, BLOCK_ITEM, TONE_PLAIN, "From %s to %s%s%s", story->mentions[c->reference->variant_index],
                   story->mentions[c->variant->variant_index], *name ? ", in " : "",
                   *name ? prose_name(story->arena, name) : "");

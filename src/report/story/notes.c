@@ -46,7 +46,7 @@ static const char *describe_stops(struct story *story, enum stop_reason reason)
         const struct case_stop *stop = &story->record->cases[i].stop;
         if (stop->reason != reason)
             continue;
-        ARRAY_ADD(story->arena, &names, story->outline->cases.items[i].name);
+        ARRAY_ADD(story->arena, &names, story_case_phrase(story, i));
         fewest = stop->rounds < fewest ? stop->rounds : fewest;
         most = stop->rounds > most ? stop->rounds : most;
     }
@@ -60,7 +60,7 @@ static const char *describe_stops(struct story *story, enum stop_reason reason)
                            duration_text(story->arena, story->outline->rounds.max_time));
     if (story->outline->cases.count == 1)
         return arena_printf(story->arena, "Stopped after %s: %s.", rounds, why);
-    bool is_named = names.count <= 3 || (reason != STOP_DECIDED && names.count < story->outline->cases.count);
+    bool is_named = names.count < story->outline->cases.count && (names.count <= 3 || reason != STOP_DECIDED);
     return arena_printf(story->arena, "%s stopped after %s: %s.",
                         is_named ? prose_names(story->arena, &names, 3) : count_of(story->arena, names.count, "case"),
                         rounds, why);

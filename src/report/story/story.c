@@ -1,5 +1,7 @@
 #include "report/story/story.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
 
 enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6 };
@@ -78,9 +80,19 @@ const char *story_case_name(const struct story *story, size_t case_index)
     return is_alone ? "" : prose_text(story->arena, story->outline->cases.items[case_index].name);
 }
 
+const char *story_case_phrase(const struct story *story, size_t case_index)
+{
+    const struct case_outline *point = &story->outline->cases.items[case_index];
+    double number;
+    if (point->axes.count == 1 && number_parse(str_of(point->name), &number) &&
+        text_equal(value_display(story->arena, point->axes.items[0].value), point->name))
+        return prose_text(story->arena, members_display(story->arena, &point->axes));
+    return story_case_name(story, case_index);
+}
+
 const char *story_place(const struct story *story, const struct summary *summary)
 {
-    const char *name = story_case_name(story, summary->case_index),
+    const char *name = story_case_phrase(story, summary->case_index),
                *series = wording_series(story->arena, summary->keys);
     if (!*name && !*series)
         return "";

@@ -61,6 +61,8 @@ void story_say_more(struct story *story, size_t shown, size_t count);
 const struct metric *story_metric(const struct story *story, size_t metric_index);
 /* "" if there is only one case. */
 const char *story_case_name(const struct story *story, size_t case_index);
+/* The same for a sentence, where a bare number would not read as a case: "level=6". */
+const char *story_case_phrase(const struct story *story, size_t case_index);
 /* The case and series as a name in a sentence; "" if there is only one of each. */
 const char *story_place(const struct story *story, const struct summary *summary);
 /* A column of series: with one key, its name is the title, and its values stand alone. */

@@ -5,7 +5,7 @@ enum { MOST_PLACES = 4 };
 
 static const char *place_of(const struct story *story, const struct trial *trial)
 {
-    const char *name = story_case_name(story, trial->case_index);
+    const char *name = story_case_phrase(story, trial->case_index);
     const char *variant = story->outline->variants.count > 1 ? story->mentions[trial->variant_index] : "";
     return arena_printf(story->arena, "%s%s%s", variant, *variant && *name ? " in " : "",
                         *name ? prose_name(story->arena, name) : "");
@@ -61,7 +61,7 @@ static void tell_invalid_cases(struct story *story, const struct indices *cases)
 {
     size_t shown = story_items_to_show(story, cases->count);
     for (size_t i = 0; i < shown && i < cases->count; i++) {
-        const char *name = story_case_name(story, cases->items[i]);
+        const char *name = story_case_phrase(story, cases->items[i]);
         story_say(story, BLOCK_ITEM, TONE_BAD, "invalid%s%s: %s", *name ? " in " : "",
                   *name ? prose_name(story->arena, name) : "",
                   prose_text(story->arena, story->analysis->cases[cases->items[i]].invalid));
