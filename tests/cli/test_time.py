@@ -92,7 +92,8 @@ def test_the_printed_spec_does_the_same_under_run(assay):
     (["a", "b", "--order", "blocks"], {"min_time": "3s", "max_time": "10s", "min": 10}),
     (["a", "b", "-m", 3, "-M", 9, "--precision", 0.5, "--min-benchmarking-time", 20],
      {"min_time": "20s", "max_time": "20s", "min": 3, "max": 9, "precision": "0.5%"}),
-    (["a", "-r", 4], 4)])
+    (["a", "-r", 4], 4), (["a", "--rounds", 4], 4),
+    (["a", "--rounds", "auto"], {"min_time": "0.2s", "max_time": "3s"})])
 def test_rounds(assay, words, rounds):
     assert spec_of(assay, *words)["rounds"] == rounds
 
@@ -124,6 +125,7 @@ def test_the_iteration_reaches_the_hooks_of_a_run_only(assay):
 def test_the_first_failure_ends_the_run_and_cleans_up(assay):
     done = assay("time", "-r", 50, "-c", "echo cleaned >> log", "echo ran >> log; echo oops >&2; exit 3", status=1)
     assert (assay.folder / "log").read_text() == "ran\ncleaned\n" and "oops" in done.stdout + done.stderr
+    assert "--ignore-failure=3" in done.stderr
 
 
 @pytest.mark.parametrize("words, status", [
@@ -205,6 +207,7 @@ def test_an_interrupted_run_exports_what_it_has(assay):
     ("--timeout 0", "above 0"), ("--export-csv no/such/folder", "cannot write"),
     ("--export-csv .", "not the name of a file"),
     ("--export-csv a --export-json a", "its own file"), ("--export-csv - --format json", "stdout"),
+    ("--metric '(?<round>x)'", "another name"), ("-r 2 --rounds 2", "cannot be combined"),
     ("--format pdf", "pdf"), ("--debug-mode", "makes up"), ("--strict", "--fail-if-worse"),
     ("--fail-if-worse 5", "--fail-if-worse"), ("-n \udcff", "UTF-8")])
 def test_bad_usage_is_refused_before_anything_runs(assay, words, complaint):

@@ -63,6 +63,17 @@ static void divert_report(const struct invocation *call, struct session *session
     session->output.format = NULL;
 }
 
+static void suggest_ignoring(const struct invocation *call, const struct record *record)
+{
+    FOR_EACH (trial, &record->trials) {
+        if ((*trial)->status != STATUS_FAILED || option_given(call, "ignore-failure"))
+            continue;
+        print_notice("If exit code %d is expected, give --ignore-failure=%d.", (*trial)->exit_code,
+                     (*trial)->exit_code);
+        return;
+    }
+}
+
 static int time_commands(const struct invocation *call, struct error *err)
 {
     if (option_given(call, "version")) {
@@ -88,6 +99,7 @@ static int time_commands(const struct invocation *call, struct error *err)
     divert_report(call, &session);
     bool exported = exports_write(call, &request, &session.record, &timings, err);
     int status = session_conclude(&session, err);
+    suggest_ignoring(call, &session.record);
     return session.signal || (ran && exported) ? status : EXIT_FAILED;
 }
 

@@ -4,6 +4,7 @@
 const struct option_row time_options[] = {
     {"warmup", 'w', "N", "untimed runs of each command, before the timed ones"},
     {"runs", 'r', "N", "exactly this many rounds (default: until the answer is known)"},
+    {"rounds", 0, "N", "the same, as 'assay run' spells it; or auto"},
     {"min-runs", 'm', "N", "at least this many rounds"},
     {"max-runs", 'M', "N", "at most this many rounds"},
     {"min-benchmarking-time", 0, "DURATION", "go on for at least this long (default 0.2s)"},

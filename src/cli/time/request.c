@@ -55,7 +55,10 @@ static bool check_above_zero(const struct invocation *call, const char *option, 
 static bool read_length(const struct invocation *call, struct length_request *length, struct error *err)
 {
     length->min_time = -1;
-    if (!option_count(call, "runs", 1, MAX_RUNS, &length->runs, err) ||
+    /* Advice that is shared with `assay run` speaks of --rounds. */
+    bool has_rounds = option_given(call, "rounds") && !text_equal(option_text(call, "rounds"), "auto");
+    const char *runs = has_rounds ? "rounds" : "runs";
+    if (!refuse_both(call, "runs", "rounds", err) || !option_count(call, runs, 1, MAX_RUNS, &length->runs, err) ||
         !option_count(call, "min-runs", 1, MAX_RUNS, &length->min_runs, err) ||
         !option_count(call, "max-runs", 1, MAX_RUNS, &length->max_runs, err) ||
         !option_count(call, "warmup", 0, MAX_RUNS, &length->warmup, err) ||
@@ -65,8 +68,8 @@ static bool read_length(const struct invocation *call, struct length_request *le
         return false;
     if (length->max_runs && length->min_runs > length->max_runs)
         return FAIL(err, "--min-runs is above --max-runs");
-    return refuse_both(call, "runs", "min-runs", err) && refuse_both(call, "runs", "max-runs", err) &&
-           refuse_both(call, "runs", "precision", err);
+    return refuse_both(call, runs, "min-runs", err) && refuse_both(call, runs, "max-runs", err) &&
+           refuse_both(call, runs, "precision", err);
 }
 
 static bool read_exit_codes(const struct invocation *call, struct time_request *request, struct error *err)
@@ -98,8 +101,8 @@ static bool read_metric(const struct invocation *call, struct time_request *requ
         return FAIL_HINT(err, "write it like 'took (?<latency>[0-9.]+)'; --metrics chooses among what assay measures");
     }
     FOR_EACH (name, &request->metric_names)
-        if (system_field_find(*name))
-            return FAIL(err, "--metric: assay measures '%s' itself; give the group another name", *name);
+        if (system_field_find(*name) || time_spec_uses_name(*name))
+            return FAIL(err, "--metric: assay uses the name '%s' itself; give the group another name", *name);
     return true;
 }
 

@@ -56,6 +56,8 @@ MUST_CHECK bool time_request_read(const struct invocation *call, struct time_req
 
 /* The text of the spec that does what is asked. */
 const char *time_spec_text(const struct time_request *request, struct arena *arena);
+/* Whether that text needs a built-in name, which a value of the same name would hide. */
+bool time_spec_uses_name(const char *name);
 
 /* Fills in the benchmarks, apart from their words, and the reference. */
 MUST_CHECK bool benchmarks_expand(const struct invocation *call, struct time_request *request, struct error *err);

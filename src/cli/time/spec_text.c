@@ -25,6 +25,11 @@ struct writer {
     const struct time_request *request;
 };
 
+bool time_spec_uses_name(const char *name)
+{
+    return text_equal(name, "round") || text_equal(name, "warmup_index") || text_equal(name, "math");
+}
+
 /* YAML takes these for line ends, or forbids them. */
 static bool needs_escape(uint32_t character)
 {
