@@ -4,15 +4,20 @@
 #include "report/html/figures/figures.h"
 #include "report/xml.h"
 
-enum { MOST_ROWS = 40000, NAME_WIDTH = 48, MOST_COMMANDS = 200, DEEPEST_PROVENANCE = 6 };
+enum { MOST_ROWS = 40000, MOST_ROWS_ABOVE_CHARTS = 16, NAME_WIDTH = 48, MOST_COMMANDS = 200, DEEPEST_PROVENANCE = 6 };
 
-/* The charts follow the answer and the failures, and come before the tables. */
+static bool is_long_table(const struct block *block)
+{
+    return block->kind == BLOCK_TABLE && block->table->rows.count > MOST_ROWS_ABOVE_CHARTS;
+}
+
+/* The charts follow the answer and the failures, and come before all but a short table. */
 static size_t find_place_for_charts(const struct document *document)
 {
-    for (size_t i = 0; i + 1 < document->count; i++) {
+    for (size_t i = 0; i < document->count; i++) {
         const struct block *block = &document->items[i];
-        bool tells_failures = block[1].kind == BLOCK_ITEM && block[1].tone == TONE_BAD;
-        if ((block->kind == BLOCK_HEADING && !tells_failures) || block->kind == BLOCK_FOLD)
+        bool tells_failures = i + 1 < document->count && block[1].kind == BLOCK_ITEM && block[1].tone == TONE_BAD;
+        if ((block->kind == BLOCK_HEADING && !tells_failures) || block->kind == BLOCK_FOLD || is_long_table(block))
             return i;
     }
     return document->count;
@@ -112,6 +117,8 @@ void report_write_html(FILE *out, const struct analysis *analysis, const struct 
     size_t before_charts = find_place_for_charts(&document);
     page_add_blocks(&page, document.items, before_charts);
     page_add_charts(&page, &story);
+    if (before_charts < document.count && is_long_table(&document.items[before_charts]))
+        page_add_heading(&page, "Medians");
     page_add_blocks(&page, document.items + before_charts, document.count - before_charts);
     add_origin(&page, &story);
     page_write(&page, out);

@@ -2,11 +2,14 @@
 
 #include "base/sha256.h"
 #include "report/html/assets.h"
+#include "report/html/chart/svg.h"
 #include "report/xml.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { FEWEST_SECTIONS_TO_LIST = 4, MOST_SECTIONS_TO_LIST = 16, SECTION_NAME_WIDTH = 40 };
+enum { SPAN_HEIGHT = 60, MOST_SPAN = 12 };
 
 void page_release(struct page *page)
 {
@@ -87,7 +90,9 @@ void page_add_figure(struct page *page, const char *title, const char *caption, 
         return;
     buffer_add(&page->body, page->in_gallery ? "" : "<div class=\"gallery\">\n");
     page->in_gallery = true;
-    buffer_add(&page->body, "<figure><figcaption><b>");
+    /* A tall figure spans more rows of the gallery, so that short ones pack beside it. */
+    double span = fmin(MOST_SPAN, round((svg_height(svg) + (caption ? 70 : 50)) / SPAN_HEIGHT));
+    buffer_printf(&page->body, "<figure class=\"span%.0f\"><figcaption><b>", span);
     html_add_prose(&page->body, title);
     buffer_add(&page->body, "</b> ");
     html_add_prose(&page->body, caption);

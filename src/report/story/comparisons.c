@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { CHANGE, INTERVAL, VERDICT };
+enum { MOST_ROWS_IN_PLAN_ORDER = 100 }; /* a page shows no more at first, so beyond that the worst must lead */
 
 struct entry {
     const struct comparison *comparison;
@@ -207,7 +208,8 @@ static void tell_metric(struct story *story, const struct rivalry *rivalries, si
     size_t total = entries.count, shown = story_rows_to_show(story, total), hidden_after = 0;
     if (!entries.items || !shown)
         return;
-    bool is_sorted = shown < total || story->outline->origin != ORIGIN_RUN;
+    bool is_sorted = shown < total || (story->plan.can_sort && total > MOST_ROWS_IN_PLAN_ORDER) ||
+                     story->outline->origin != ORIGIN_RUN;
     if (is_sorted)
         qsort(entries.items, total, sizeof *entries.items, compare_worst_first);
     if (shown < total)

@@ -53,7 +53,7 @@ static void choose_range(struct axis *axis)
     double size = fmax(fabs(axis->low), fabs(axis->high)), span = axis->high - axis->low;
     double room = span > 0 ? fmax(span * 0.04, size * 1e-6) : size > 0 && !axis->is_whole ? size * 0.05 : 1;
     bool starts_at_zero = axis->likes_zero && axis->low >= 0 && axis->low < axis->high * 0.6;
-    axis->low = starts_at_zero ? 0 : axis->low - room;
+    axis->low = starts_at_zero ? 0 : axis->low > 0 ? fmax(axis->low - room, axis->low / 2) : axis->low - room;
     axis->high += room;
 }
 
@@ -84,26 +84,50 @@ static void add_tick(struct arena *arena, const struct axis *axis, struct ticks 
         ARRAY_ADD(arena, ticks, (struct tick){value, label});
 }
 
+/* Every stop, every second and so on, if that suits their spacing; else each that clears the one before. */
 static struct ticks ticks_at_stops(struct arena *arena, const struct axis *axis)
 {
     struct ticks ticks = {0};
+    for (size_t stride = 1; axis->kind == AXIS_LOG && stride * 3 < axis->stops.count; stride++) {
+        for (size_t i = axis->stops.count % 2 == 0 && stride > 1; i < axis->stops.count; i += stride)
+            add_tick(arena, axis, &ticks, axis->stops.items[i].value, axis->stops.items[i].label);
+        if (ticks_fit(axis, &ticks))
+            return ticks;
+        ticks = (struct ticks){0};
+    }
     FOR_EACH (stop, &axis->stops)
         if (!ticks.count || are_apart(axis, &ticks.items[ticks.count - 1], stop))
             add_tick(arena, axis, &ticks, stop->value, stop->label);
     return ticks;
 }
 
-/* 1, 2, 5, 10, 20 and so on, by position; 0 gives 1. */
-static double round_number(int position)
+/* The round factors within a power of ten, from the finest choice to the coarsest. */
+static const struct decade {
+    int count;
+    double factors[6];
+} decades[] = {{6, {1, 1.2, 1.5, 2, 3, 5}}, {5, {1, 1.5, 2, 3, 5}}, {3, {1, 2, 5}}, {2, {1, 3}}};
+
+enum { ONE_TWO_FIVE = 2 };
+
+/* Coarser than those are ever fewer powers of ten. Position 0 gives 1. */
+static double power_at(int position, int coarseness)
 {
-    int decade = (int)floor(position / 3.0);
-    return (const double[]){1, 2, 5}[position - 3 * decade] * exp10(decade);
+    if (coarseness >= (int)COUNT_OF(decades))
+        return exp10((double)position * (coarseness + 1 - (int)COUNT_OF(decades)));
+    const struct decade *decade = &decades[coarseness];
+    int power = (int)floor((double)position / decade->count);
+    return decade->factors[position - power * decade->count] * exp10(power);
+}
+
+static bool needs_exponent(double shown)
+{
+    return fabs(shown) < 1e-4 || fabs(shown) >= 1e16;
 }
 
 static const char *even_label(struct arena *arena, struct scale scale, double shown, double step)
 {
     /* Amounts that need an exponent would be cut to three digits, and neighbours might read alike. */
-    if (shown != 0 && (step < 1e-7 || fabs(shown) < 1e-4 || fabs(shown) >= 1e16))
+    if (shown != 0 && (step < 1e-7 || needs_exponent(shown)))
         return arena_printf(arena, "%.9g%s", shown, scale.suffix);
     scale.digits = ALL_DIGITS;
     scale.tick = step / scale.factor * (1 - 1e-9);
@@ -122,9 +146,9 @@ static struct ticks even_ticks(struct arena *arena, const struct axis *axis, int
     if (!isnormal(least))
         return ticks;
     int position = 3 * (int)floor(log10(least));
-    while (round_number(position) < least)
+    while (power_at(position, ONE_TWO_FIVE) < least)
         position++;
-    double step = round_number(position + coarseness);
+    double step = power_at(position + coarseness, ONE_TWO_FIVE);
     for (int i = 0; i <= MOST_TICKS; i++) {
         double shown = (ceil(low / step) + i) * step;
         const char *label = even_label(arena, scale, shown, step);
@@ -143,16 +167,9 @@ static void add_power_tick(struct arena *arena, const struct axis *axis, struct 
     struct scale scale =
         is_ratio ? (struct scale){1, "×", USUAL_DIGITS} : scale_for(arena, axis->unit, value, USUAL_DIGITS);
     scale.tick = amount * (is_ratio && amount > 1.1 && amount < 1.9 ? 0.1 : 1 - 1e-9);
-    add_tick(arena, axis, ticks, value, scale_amount(arena, scale, amount));
-}
-
-/* The factor at a position among 1, 1.5, 2, 3, 5, 10...; then 1, 2, 5, 10...; then ever fewer powers of ten. */
-static double power_at(int position, int coarseness)
-{
-    int decade = (int)floor(position / 5.0);
-    if (coarseness == 0)
-        return (const double[]){1, 1.5, 2, 3, 5}[position - 5 * decade] * exp10(decade);
-    return coarseness == 1 ? round_number(position) : exp10((double)position * (coarseness - 1));
+    add_tick(arena, axis, ticks, value,
+             needs_exponent(amount * scale.factor) ? arena_printf(arena, "%.3g%s", amount * scale.factor, scale.suffix)
+                                                   : scale_amount(arena, scale, amount));
 }
 
 static struct ticks power_ticks(struct arena *arena, const struct axis *axis, int coarseness)
@@ -161,8 +178,8 @@ static struct ticks power_ticks(struct arena *arena, const struct axis *axis, in
     bool is_binary = strstr(scale_for(arena, axis->unit, 1e9, USUAL_DIGITS).suffix, "iB");
     double factor = is_ratio ? 1 : scale_for(arena, axis->unit, 1, USUAL_DIGITS).factor;
     double reach = fmax(fabs(log10(axis->low * factor)), fabs(log10(axis->high * factor)));
-    int last = (int)fmin(reach * 5 + 1, 1500);
-    coarseness += !is_ratio && !is_binary;
+    int last = (int)fmin(reach * 6 + 1, 2000);
+    coarseness += is_ratio || is_binary ? 0 : ONE_TWO_FIVE;
     struct ticks ticks = {0};
     for (int i = -last; i <= last && ticks.count <= MOST_TICKS; i++) {
         double power = is_binary           ? exp2((double)i * (coarseness + 1))
@@ -225,9 +242,15 @@ void axis_draw_horizontal(struct svg svg, const struct axis *axis, double top, d
         svg_line(svg, rule_class(axis, tick), x, top, x, bottom + 3);
         svg_text(svg, "middle faint", x, bottom + 4 + TEXT_HEIGHT / 2, tick->label);
     }
+    double y = bottom + 7 + TEXT_HEIGHT * 1.5;
+    if (axis->toward_low) {
+        svg_text(svg, "name", axis->from, y, arena_printf(svg.arena, "← %s", axis->toward_low));
+        svg_text(svg, "end", axis->to, y, arena_printf(svg.arena, "%s →", axis->toward_high));
+        return;
+    }
     const char *title = svg_fit(svg.arena, axis->title, CHART_WIDTH - 2);
     double middle = fmin((axis->from + axis->to) / 2, CHART_WIDTH - 1 - svg_text_width(title) / 2);
-    svg_text(svg, "middle", fmax(middle, 1 + svg_text_width(title) / 2), bottom + 7 + TEXT_HEIGHT * 1.5, title);
+    svg_text(svg, "middle", fmax(middle, 1 + svg_text_width(title) / 2), y, title);
 }
 
 void axis_draw_vertical(struct svg svg, const struct axis *axis, double left, double right)
@@ -237,5 +260,7 @@ void axis_draw_vertical(struct svg svg, const struct axis *axis, double left, do
         svg_line(svg, rule_class(axis, tick), left - 3, y, right, y);
         svg_text(svg, "end faint", left - 6, y, tick->label);
     }
-    svg_text(svg, "name", 1, axis->to - AXIS_HEAD + TEXT_HEIGHT / 2, svg_fit(svg.arena, axis->title, CHART_WIDTH - 2));
+    const char *title =
+        axis->toward_low ? arena_printf(svg.arena, "↑ %s, ↓ %s", axis->toward_high, axis->toward_low) : axis->title;
+    svg_text(svg, "name", 1, axis->to - AXIS_HEAD + TEXT_HEIGHT / 2, svg_fit(svg.arena, title, CHART_WIDTH - 2));
 }

@@ -24,10 +24,11 @@ struct ticks {
 struct axis {
     enum axis_kind kind;
     const char *title;
-    const char *unit;   /* of the values; may be NULL */
-    bool is_whole;      /* no ticks at fractions */
-    bool likes_zero;    /* it starts at 0, if it is linear and that costs little room */
-    struct ticks stops; /* ascending; if given, those that fit are the ticks: sizes, commits */
+    const char *unit;                     /* of the values; may be NULL */
+    bool is_whole;                        /* no ticks at fractions */
+    bool likes_zero;                      /* it starts at 0, if it is linear and that costs little room */
+    struct ticks stops;                   /* ascending; if given, those that fit are the ticks: sizes, commits */
+    const char *toward_low, *toward_high; /* in place of a title: "faster" and "slower" */
 
     bool has_values;
     double low, high;

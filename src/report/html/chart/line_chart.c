@@ -112,7 +112,7 @@ static void draw_trace(struct drawing *drawing, const struct trace *whole)
     draw_band(drawing, &trace);
     if (trace.kind != TRACE_DOTS)
         draw_line(drawing, &trace);
-    if (trace.kind != TRACE_GUIDE)
+    if (trace.kind == TRACE_DOTS || (trace.kind == TRACE_LINE && (trace.name || trace.points.count <= MOST_MARKERS)))
         draw_markers(drawing, &trace);
     svg_end_group(drawing->svg);
 }
@@ -135,7 +135,9 @@ static void draw_label(struct drawing *drawing, const struct trace_point *point)
                                   {x + 6, x + 6 + width, y - 9},
                                   {x - 6 - width, x - 6, y - 9},
                                   {x - width / 2, x + width / 2, y - TEXT_HEIGHT},
-                                  {x - width / 2, x + width / 2, y + TEXT_HEIGHT}};
+                                  {x - width / 2, x + width / 2, y + TEXT_HEIGHT},
+                                  {x + 6, x + 6 + width, y + 9},
+                                  {x - 6 - width, x - 6, y + 9}};
     for (const struct box *box = choices; box < choices + COUNT_OF(choices); box++) {
         if (!is_free(drawing, *box))
             continue;
@@ -183,7 +185,7 @@ const char *line_chart_draw(struct arena *arena, struct line_chart chart)
     bool has_points = false;
     FOR_EACH (trace, &chart.traces) {
         if (trace->name)
-            ARRAY_ADD(&scratch, &legend, (struct legend_entry){trace->name, trace->look});
+            ARRAY_ADD(&scratch, &legend, (struct legend_entry){trace->name, trace->look, trace->kind == TRACE_GUIDE});
         FOR_EACH (point, &trace->points) {
             axis_include(&drawing.x, point->x);
             axis_include(&drawing.y, point->y);

@@ -2,28 +2,38 @@
 
 #include <math.h>
 
-#define LEAST_PLOT_WIDTH 250.0
+#define LEAST_PLOT_WIDTH 190.0
 #define MARKS_HEIGHT 20.0
 #define DENSITY_HEIGHT 26.0
 
-enum { BINS = 120, MOST_DOTS = 150, FEWEST_FOR_DENSITY = 8, FEWEST_FOR_BOX = 5, MOST_ROWS_WITH_DENSITY = 10 };
+enum { BINS = 120, FEWEST_FOR_DENSITY = 8, MOST_ROWS_WITH_DENSITY = 10 };
 
 struct layout {
     bool is_stacked; /* names stand above the marks, since they are too long to stand beside them */
     double name_width, note_width, density_height, row_height;
 };
 
-static struct layout choose_layout(const struct row_chart *chart)
+/* Samples within a few pixels would only show the shape of the kernel. */
+static bool has_density(const struct axis *axis, const struct summary *summary)
+{
+    return summary && summary->samples.count >= FEWEST_FOR_DENSITY &&
+           axis_place(axis, summary->max) - axis_place(axis, summary->min) > 10;
+}
+
+/* Settles the axis too. */
+static struct layout choose_layout(struct arena *arena, struct row_chart *chart)
 {
     struct layout layout = {0};
     FOR_EACH (row, &chart->rows) {
         layout.name_width = fmax(layout.name_width, svg_text_width(row->name));
         layout.note_width = fmax(layout.note_width, svg_text_width(row->note));
-        if (row->summary && row->summary->samples.count >= FEWEST_FOR_DENSITY &&
-            row->summary->min < row->summary->max && chart->rows.count <= MOST_ROWS_WITH_DENSITY)
-            layout.density_height = DENSITY_HEIGHT;
     }
     layout.is_stacked = layout.name_width + layout.note_width + 20 > CHART_WIDTH - LEAST_PLOT_WIDTH;
+    axis_settle(arena, &chart->axis, layout.is_stacked ? 16 : fmax(layout.name_width + 14, 16),
+                CHART_WIDTH - (layout.is_stacked ? 16 : fmax(layout.note_width + 14, 16)));
+    FOR_EACH (row, &chart->rows)
+        if (chart->rows.count <= MOST_ROWS_WITH_DENSITY && has_density(&chart->axis, row->summary))
+            layout.density_height = DENSITY_HEIGHT;
     layout.row_height = MARKS_HEIGHT + 2 + layout.density_height + (layout.is_stacked ? TEXT_HEIGHT - 2 : 0);
     return layout;
 }
@@ -70,7 +80,7 @@ static void draw_dot(struct svg svg, const struct axis *axis, double value, doub
 
 static void draw_samples(struct svg svg, const struct axis *axis, const struct summary *summary, double y)
 {
-    size_t count = summary->samples.count, shown = count < MOST_DOTS ? count : MOST_DOTS;
+    size_t count = summary->samples.count, shown = count < MOST_SAMPLE_DOTS ? count : MOST_SAMPLE_DOTS;
     if (count >= FEWEST_FOR_BOX) {
         double left = axis_place(axis, summary->p25);
         svg_rect(svg, "box", left, y - 7, axis_place(axis, summary->p75) - left, 14);
@@ -94,7 +104,7 @@ static void draw_marks(struct svg svg, const struct axis *axis, const struct lay
     const struct summary *summary = row->summary;
     double x = axis_place(axis, row->center);
     if (summary && summary->samples.count > 1) {
-        if (layout->density_height > 0 && summary->samples.count >= FEWEST_FOR_DENSITY && summary->min < summary->max)
+        if (layout->density_height > 0 && has_density(axis, summary))
             draw_density(svg, axis, summary, y - 8);
         draw_samples(svg, axis, summary, y);
         svg_line(svg, "median", x, y - 8, x, y + 8);
@@ -115,8 +125,8 @@ static void draw_row(struct svg svg, const struct axis *axis, const struct layou
     double text_y = layout->is_stacked ? top + TEXT_HEIGHT / 2 + 1 : y;
     svg_begin_group(svg, look_class(row->look), row->tip ?: row->name);
     svg_rect(svg, "row", 0, top, CHART_WIDTH, layout->row_height);
-    svg_text(svg, "halo", 1, text_y, svg_fit(svg.arena, row->name, CHART_WIDTH - 14 - svg_text_width(row->note)));
-    svg_text(svg, "halo end", CHART_WIDTH - 1, text_y, row->note);
+    svg_text(svg, "halo", 3, text_y, svg_fit(svg.arena, row->name, CHART_WIDTH - 18 - svg_text_width(row->note)));
+    svg_text(svg, "halo end", CHART_WIDTH - 3, text_y, row->note);
     if (isfinite(row->center))
         draw_marks(svg, axis, layout, row, y);
     svg_end_group(svg);
@@ -135,13 +145,13 @@ const char *row_chart_draw(struct arena *arena, struct row_chart chart)
     }
     if (!has_marks)
         return NULL;
-    struct layout layout = choose_layout(&chart);
+    struct layout layout = choose_layout(&scratch, &chart);
     double top = legend_height(&chart.legend) + 2, bottom = top + layout.row_height * (double)chart.rows.count + 2;
-    axis_settle(&scratch, axis, layout.is_stacked ? 16 : fmax(layout.name_width + 10, 16),
-                CHART_WIDTH - (layout.is_stacked ? 16 : fmax(layout.note_width + 10, 16)));
 
-    svg_begin(svg, bottom + AXIS_FOOT, axis->title);
+    svg_begin(svg, bottom + AXIS_FOOT, axis->title ?: "Changes, with their intervals");
     legend_draw(svg, &chart.legend, 0);
+    for (size_t i = 1; i < chart.rows.count; i += 2)
+        svg_rect(svg, "stripe", 0, top + layout.row_height * (double)i, CHART_WIDTH, layout.row_height);
     if (chart.zone_low < chart.zone_high)
         svg_rect(svg, "zone", axis_place(axis, chart.zone_low), top,
                  axis_place(axis, chart.zone_high) - axis_place(axis, chart.zone_low), bottom - top);

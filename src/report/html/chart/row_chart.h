@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "report/html/chart/axis.h"
 
+enum { FEWEST_FOR_BOX = 5, MOST_SAMPLE_DOTS = 150 };
+
 struct chart_row {
     const char *name;
     const char *note; /* written at its end: the figure */

@@ -4,6 +4,7 @@
 #include "report/xml.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define FONT_SIZE 13.0
 #define MARKER_ROOM 16.0
@@ -28,6 +29,16 @@ void svg_begin(struct svg svg, double height, const char *description)
 void svg_end(struct svg svg)
 {
     buffer_add(svg.out, "</svg>\n");
+}
+
+double svg_height(const char *chart)
+{
+    const char *box = strstr(chart, "viewBox=");
+    char *after_width;
+    if (!box)
+        return 0;
+    (void)strtod(box + strlen("viewBox=\"0 0 "), &after_width);
+    return strtod(after_width, NULL);
 }
 
 void svg_begin_group(struct svg svg, const char *class_name, const char *tip)
@@ -113,9 +124,10 @@ static const struct {
     const char *class_name, *shape;
     bool is_hollow;
 } looks[LOOK_COUNT] = {
-    {"s0", CIRCLE},       {"s1", SQUARE},       {"s2", TRIANGLE},          {"s3", DIAMOND},
-    {"s4", CIRCLE, true}, {"s5", SQUARE, true}, {"s6", TRIANGLE, true},    {"s7", DIAMOND, true},
-    {"good", CIRCLE},     {"bad", DIAMOND},     {"neutral", CIRCLE, true}, {"neutral", SQUARE},
+    {"s0", CIRCLE},        {"s1", SQUARE},       {"s2", TRIANGLE},          {"s3", DIAMOND},
+    {"s4", CIRCLE, true},  {"s5", SQUARE, true}, {"s6", TRIANGLE, true},    {"s7", DIAMOND, true},
+    {"good", CIRCLE},      {"bad", DIAMOND},     {"neutral", CIRCLE, true}, {"neutral", SQUARE},
+    {"neutral", TRIANGLE},
 };
 
 enum look look_of_series(size_t position)
@@ -170,7 +182,10 @@ void legend_draw(struct svg svg, const struct legend *legend, double top)
         double room = legend_place(entry, &x, &y);
         const char *name = svg_fit(svg.arena, entry->name, CHART_WIDTH - MARKER_ROOM - 2);
         svg_begin_group(svg, look_class(entry->look), name == entry->name ? NULL : entry->name);
-        svg_marker(svg, entry->look, x + 6, y);
+        if (entry->is_dashed)
+            svg_line(svg, "guide", x, y, x + MARKER_ROOM - 3, y);
+        else
+            svg_marker(svg, entry->look, x + 6, y);
         svg_text(svg, "name", x + MARKER_ROOM, y, name);
         svg_end_group(svg);
         x += room;

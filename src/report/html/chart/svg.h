@@ -15,6 +15,8 @@ struct svg {
 /* description is for those who cannot see the chart. */
 void svg_begin(struct svg svg, double height, const char *description);
 void svg_end(struct svg svg);
+/* Of a finished chart. */
+double svg_height(const char *chart);
 
 /* What is drawn between these two takes the colour of class_name, and shows tip, if not NULL, under the pointer. */
 void svg_begin_group(struct svg svg, const char *class_name, const char *tip);
@@ -32,7 +34,7 @@ const char *svg_fit(struct arena *arena, const char *text, double width);
 
 /* A colour with a shape of its own, so that neither is needed to tell marks apart. */
 enum { SERIES_LOOKS = 8 };
-enum look { LOOK_SERIES, LOOK_GOOD = SERIES_LOOKS, LOOK_BAD, LOOK_OPEN, LOOK_NEUTRAL, LOOK_COUNT };
+enum look { LOOK_SERIES, LOOK_GOOD = SERIES_LOOKS, LOOK_BAD, LOOK_OPEN, LOOK_NEUTRAL, LOOK_OVERALL, LOOK_COUNT };
 
 enum look look_of_series(size_t position);
 enum look look_of_tone(enum tone tone);
@@ -43,6 +45,7 @@ void svg_marker(struct svg svg, enum look look, double x, double y);
 struct legend_entry {
     const char *name;
     enum look look;
+    bool is_dashed; /* it stands for a dashed line without markers */
 };
 
 struct legend {

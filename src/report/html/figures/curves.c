@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEWEST_VALUES = 3, MOST_STOPS = 40 };
+enum { MOST_STOPS = 40 };
 
 struct sweep {
     const struct dataset *dataset;
@@ -78,9 +78,7 @@ static void choose_axis(struct sweep *sweep)
 static bool choose_sweep(struct sweep *sweep)
 {
     const struct dataset *dataset = sweep->dataset;
-    FOR_EACH (coordinate, &dataset->coordinates)
-        if (coordinate->amounts.count >= (sweep->along ? sweep->along->amounts.count : FEWEST_VALUES))
-            sweep->along = coordinate;
+    sweep->along = dataset_find_sweep(dataset);
     if (!sweep->along)
         return false;
     uint32_t others = ~((uint32_t)1 << (sweep->along - dataset->coordinates.items));

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_COORDINATES = 32 };
+enum { MOST_COORDINATES = 32, FEWEST_FOR_A_CURVE = 3 };
 
 static void add_holes(struct dataset *dataset, size_t case_index, const bool *has_summary)
 {
@@ -147,6 +147,15 @@ struct dataset dataset_gather(const struct story *story, size_t metric_index)
     return dataset;
 }
 
+const struct coordinate *dataset_find_sweep(const struct dataset *dataset)
+{
+    const struct coordinate *longest = NULL;
+    FOR_EACH (coordinate, &dataset->coordinates)
+        if (coordinate->amounts.count >= (longest ? longest->amounts.count : FEWEST_FOR_A_CURVE))
+            longest = coordinate;
+    return longest;
+}
+
 uint32_t dataset_mask(const struct dataset *dataset, enum source source)
 {
     uint32_t mask = 0;
@@ -194,9 +203,9 @@ const char *group_name(const struct dataset *dataset, const struct group *group,
 
 struct places dataset_choose_places(const struct dataset *dataset, size_t most)
 {
-    if (dataset->places.count <= most)
-        return dataset->places;
     const struct story *story = dataset->story;
+    if (dataset->places.count <= most && !story->judged.count)
+        return dataset->places;
     const struct summary *all = story->analysis->summaries.items;
     double *interest = ARENA_ARRAY(story->arena, double, story->analysis->summaries.count);
     FOR_EACH (judged, &story->judged) {
@@ -214,7 +223,7 @@ struct places dataset_choose_places(const struct dataset *dataset, size_t most)
     }
     qsort(order, dataset->places.count, sizeof *order, compare_ranked);
     struct places chosen = {0};
-    for (size_t i = 0; i < most; i++)
+    for (size_t i = 0; i < most && i < dataset->places.count; i++)
         ARRAY_ADD(story->arena, &chosen, dataset->places.items[order[i].position]);
     return chosen;
 }

@@ -47,6 +47,9 @@ struct dataset {
 
 struct dataset dataset_gather(const struct story *story, size_t metric_index);
 
+/* The numeric coordinate with the most values, if they are enough for a curve; else NULL. */
+const struct coordinate *dataset_find_sweep(const struct dataset *dataset);
+
 /* Data that agree in some coordinates. */
 struct group {
     struct indices data;
@@ -64,5 +67,6 @@ struct groups dataset_split(const struct dataset *dataset, const struct group *w
 /* "gzip, level=6": what the group's data have in common; "" for an empty mask. */
 const char *group_name(const struct dataset *dataset, const struct group *group, uint32_t mask);
 
-/* At most `most` places: all if they fit, else those that changed most, or with nothing judged, vary most. */
+/* At most `most` places. Those that got worse come first, then those that got better. With nothing judged, they keep
+ * their order if all fit, and otherwise those that vary most are chosen. */
 struct places dataset_choose_places(const struct dataset *dataset, size_t most);

@@ -25,7 +25,7 @@ static void fit_axis(struct axis *axis, const struct summary_list *summaries)
         axis_include(&boxes, (*summary)->p25);
         axis_include(&boxes, (*summary)->samples.count >= MANY_SAMPLES ? (*summary)->p95 : (*summary)->p75);
     }
-    double reach = boxes.high > boxes.low ? 3 * (boxes.high - boxes.low) : INFINITY;
+    double reach = boxes.high > boxes.low ? 2 * (boxes.high - boxes.low) : INFINITY;
     FOR_EACH (summary, summaries) {
         axis_include(axis, fmax((*summary)->min, boxes.low - reach));
         axis_include(axis, fmin((*summary)->max, boxes.high + reach));
@@ -60,10 +60,11 @@ static const char *draw_rows(const struct dataset *dataset, const struct summary
 static const char *key_to_marks(const struct summary_list *summaries)
 {
     size_t most = most_samples(summaries);
-    return most < 2      ? ""
-           : most < 5    ? "Dots are samples, and the bar is their median."
-           : most <= 150 ? "Dots are samples, the box is their middle half, and the bar their median."
-                         : "Dots are 150 of the samples, the box is the middle half of all, and the bar their median.";
+    return most < 2                ? ""
+           : most < FEWEST_FOR_BOX ? "Dots are samples, and the bar is their median."
+           : most <= MOST_SAMPLE_DOTS
+               ? "Dots are samples, the box is their middle half, and the bar their median."
+               : "Dots are some of the samples, the box is the middle half of all, and the bar their median.";
 }
 
 static struct summary_list all_summaries(const struct dataset *dataset)
@@ -134,7 +135,8 @@ void figures_of_medians(struct figures *figures, const struct dataset *dataset)
     struct summary_list all = all_summaries(dataset);
     const char *title = arena_printf(arena, "Values of %s", dataset->name);
     if (all.count <= MOST_CHART_ROWS) {
-        if (fits_one_chart(dataset) || (dataset->places.count > 1 && most_samples(&all) < FEWEST_SAMPLES))
+        bool has_spread = most_samples(&all) >= FEWEST_SAMPLES;
+        if (has_spread ? fits_one_chart(dataset) : dataset->places.count > 1 && !dataset_find_sweep(dataset))
             figures_add(figures, dataset, title, "", key_to_marks(&all), draw_rows(dataset, &all, false));
         return;
     }

@@ -1,5 +1,7 @@
 #include "report/html/figures/figures.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
 
 enum { MOST_METRICS = 6, MOST_BYTES_OF_A_KIND = 70000 };
@@ -10,8 +12,8 @@ static const struct kind {
     void (*of_one)(struct figures *figures, const struct dataset *dataset);
     void (*of_two)(struct figures *figures, const struct dataset *first, const struct dataset *second);
 } kinds[] = {
-    {"changes", 6, figures_of_ratios},        {"curves", 4, figures_of_curves},
-    {"heat maps", 2, figures_of_heat},        {"trade-offs", 1, .of_two = figures_of_trade_off},
+    {"changes", 6, figures_of_ratios},        {"heat maps", 2, figures_of_heat},
+    {"curves", 3, figures_of_curves},         {"trade-offs", 1, .of_two = figures_of_trade_off},
     {"medians", 3, figures_of_medians},       {"distributions", 2, figures_of_distributions},
     {"values by round", 1, figures_of_drift},
 };
@@ -46,7 +48,7 @@ const char *summary_name(const struct dataset *dataset, const struct summary *su
                            wording_series(story->arena, summary->keys),
                            with_variant && story->outline->variants.count > 1 ? story->labels[summary->variant_index]
                                                                               : ""};
-    if (story->outline->axes.count == 1 && is_digit(parts[0][0]) && !parts[0][strspn(parts[0], "0123456789.")])
+    if (story->outline->axes.count == 1 && number_parse(str_of(parts[0]), &(double){0}))
         parts[0] =
             arena_printf(story->arena, "%s=%s", prose_text(story->arena, story->outline->axes.items[0]), parts[0]);
     struct texts given = {0};

@@ -36,8 +36,8 @@ static struct axis axis_around(const struct selection *selection, const struct c
     const struct metric *metric = selection->dataset->metric;
     bool is_ratio = !selection->in_differences;
     struct axis axis = {is_ratio ? AXIS_RATIO : AXIS_LINEAR, .unit = is_ratio ? NULL : metric->unit};
-    axis.title = arena_printf(selection->dataset->story->arena, "← %s  |  %s →", wording_direction(metric, false),
-                              wording_direction(metric, true));
+    axis.toward_low = wording_direction(metric, false);
+    axis.toward_high = wording_direction(metric, true);
     axis_include(&axis, is_ratio ? pow(margin_of(selection), 1.5) : 0);
     axis_include(&axis, is_ratio ? pow(margin_of(selection), -1.5) : 0);
     FOR_EACH (c, comparisons)
@@ -106,7 +106,7 @@ static void add_geomean(struct row_chart *chart, const struct selection *selecti
               (struct chart_row){"geomean", wording_ratio(story->arena, selection->dataset->metric, change),
                                  wording_change(story->arena, selection->dataset->metric, change,
                                                 story->mentions[geomean->reference_index]),
-                                 look_of_series(2), change.ratio, change.low, change.high});
+                                 LOOK_OVERALL, change.ratio, change.low, change.high});
 }
 
 static const char *caption_of(const struct selection *selection, const char *start, bool with_gate)
@@ -126,13 +126,13 @@ static const char *caption_of(const struct selection *selection, const char *sta
                         outline_is_paired(story->outline) ? "" : "Not interleaved.");
 }
 
-static void add_rows(struct figures *figures, const struct selection *selection, const struct comparison_list *shown,
-                     struct axis axis)
+static void add_rows(struct figures *figures, const struct selection *selection, const struct comparison_list *shown)
 {
     const struct dataset *dataset = selection->dataset;
     struct arena *arena = dataset->story->arena;
     const struct compare_rule *rule = &dataset->story->outline->compare;
-    struct row_chart chart = {axis, .zone_low = 1 / margin_of(selection), .zone_high = margin_of(selection)};
+    struct row_chart chart = {axis_around(selection, shown), .zone_low = 1 / margin_of(selection),
+                              .zone_high = margin_of(selection)};
     bool is_used[LOOK_COUNT] = {0};
     FOR_EACH (c, shown) {
         const struct chart_row *row = ARRAY_ADD(arena, &chart.rows, row_of(selection, *c));
@@ -161,8 +161,6 @@ static void add_overview(struct figures *figures, const struct selection *select
                                axis_around(selection, sorted),
                                .zone_low = 1 / margin_of(selection),
                                .zone_high = margin_of(selection)};
-    chart.y.title = arena_printf(arena, "↑ %s  |  ↓ %s", wording_direction(dataset->metric, true),
-                                 wording_direction(dataset->metric, false));
     struct trace trace = {0};
     FOR_EACH (c, sorted) {
         struct change change = estimate_of(selection, *c);
@@ -201,7 +199,7 @@ static void add_selection(struct figures *figures, struct selection selection)
         memmove(&shown.items[half], &shown.items[shown.count - half], half * sizeof *shown.items);
         shown.count = 2 * half;
     }
-    add_rows(figures, &selection, &shown, axis_around(&selection, &shown));
+    add_rows(figures, &selection, &shown);
 }
 
 static struct selection select_rivalry(const struct dataset *dataset, const struct rivalry *rivalry)
@@ -234,6 +232,6 @@ void figures_of_ratios(struct figures *figures, const struct dataset *dataset)
         return;
     }
     if (has_one_reference)
-        all.subject = arena_printf(story->arena, "against %s", story->mentions[first->reference_index]);
+        all.subject = arena_printf(story->arena, "each against %s", story->mentions[first->reference_index]);
     add_selection(figures, all);
 }

@@ -132,6 +132,9 @@ void figures_of_trade_off(struct figures *figures, const struct dataset *first, 
 {
     size_t variants = first->story->outline->variants.count;
     struct pairs all = {0};
+    const struct coordinate *sweep = dataset_find_sweep(first);
+    if (sweep && sweep->source == SOURCE_KEY) /* the curves say more: a time and a rate both follow from the size */
+        return;
     if (variants < FEWEST_FOR_A_FRONT || (variants <= SERIES_LOOKS && first->places.count > 1)) {
         FOR_EACH (place, &first->places)
             add_pairs(&all, first, second, place);
