@@ -1,5 +1,6 @@
 /* The system counters that differ along with a verdict. */
 #include "analysis/analyser.h"
+#include "base/units.h"
 
 #include <math.h>
 
@@ -61,6 +62,19 @@ static struct reading read_both(struct analyser *analyser, const struct pair *pa
     return reading;
 }
 
+/* On a busy machine, a program that works twice as long also waits twice as long, and the waiting is no cause.
+ * This is the part of a change in waiting that more or less work does not explain. */
+static double unexplained_wait(const struct reading *wait, const struct reading *wall)
+{
+    double change = wait->variant_median - wait->reference_median;
+    double work = (wall->variant_median - wait->variant_median) / (wall->reference_median - wait->reference_median);
+    if (!(isfinite(work) && work > 0))
+        return change;
+    if (change > 0)
+        return fmax(0, wait->variant_median - wait->reference_median * fmax(work, 1));
+    return fmin(0, wait->variant_median / fmin(work, 1) - wait->reference_median);
+}
+
 /* How much the counter tells: 0 if it does not matter; from 1 up for a time, by how much of the difference it is. */
 static double weigh(const struct suspect *suspect, const struct reading *reading, const struct reading *wall)
 {
@@ -69,6 +83,8 @@ static double weigh(const struct suspect *suspect, const struct reading *reading
         double low = fmin(reading->variant_median, reading->reference_median);
         return fabs(change) > suspect->least && low + fabs(change) >= low * suspect->factor ? 0.5 : 0;
     }
+    if (suspect->wording == WORDING_SHARE)
+        change = unexplained_wait(reading, wall);
     double wall_change = wall->variant_median - wall->reference_median;
     if (!(fabs(change) >= least_share_of_difference * fabs(wall_change) &&
           fabs(change) >= least_share_of_wall * wall->reference_median))
@@ -134,13 +150,21 @@ static void find_causes(struct analyser *analyser, struct pair *pair)
     }
 }
 
+/* No time explains the size of a file. */
+static bool could_explain(const char *field, const struct metric *metric)
+{
+    if (unit_find(str_of(metric->unit)).dimension == DIMENSION_SIZE)
+        return text_equal(metric->name, "max_rss") && text_equal(field, "faults");
+    return !text_equal(field, metric->name);
+}
+
 void causes_add(struct analyser *analyser, struct pair *pair, struct comparison *comparison)
 {
     if (pair->causes_case != analyser->collection.case_index + 1)
         find_causes(analyser, pair);
     pair->causes_case = analyser->collection.case_index + 1;
-    const char *metric = analyser->outline->metrics.items[comparison->variant->metric_index].name;
+    const struct metric *metric = &analyser->outline->metrics.items[comparison->variant->metric_index];
     FOR_EACH (cause, &pair->causes)
-        if (!text_equal(cause->field, metric))
+        if (could_explain(cause->field, metric))
             ARRAY_ADD(analyser->arena, &comparison->causes, *cause);
 }

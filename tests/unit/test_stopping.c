@@ -204,16 +204,17 @@ TEST(a_block_has_enough_trials_for_a_verdict)
     assert_int_equal(analyse(&record, &arena)->comparisons.items[0].verdict, VERDICT_WORSE);
 }
 
-/* Both variants take 10 ms and have 100 faults, but for what the second adds. */
-static const struct comparison *compare_counters(struct record *record, double queue_wait, double cpu, double faults)
+/* Both variants work for 10 ms and have 100 faults, but for what the second adds. */
+static const struct comparison *compare_counters(struct record *record, double usual_wait, double queue_wait,
+                                                 double cpu, double faults)
 {
     begin(record, 2, automatic);
     for (unsigned round = 1; round <= 7; round++)
         for (size_t i = 0; i < 2; i++) {
             double side = (double)i;
-            struct member fields[] = {{"wall", value_number(0.01 + side * (queue_wait + cpu))},
+            struct member fields[] = {{"wall", value_number(0.01 + usual_wait + side * (queue_wait + cpu))},
                                       {"cpu", value_number(0.01 + side * cpu)},
-                                      {"queue_wait", value_number(side * queue_wait)},
+                                      {"queue_wait", value_number(usual_wait + side * queue_wait)},
                                       {"steal", value_number(0)},
                                       {"faults", value_number(100 + side * faults)}};
             add(record,
@@ -225,19 +226,27 @@ static const struct comparison *compare_counters(struct record *record, double q
 TEST(causes_are_those_that_matter_and_the_largest_comes_first)
 {
     AUTO_RECORD waits = {0};
-    const struct comparison *comparison = compare_counters(&waits, 0.01, 0.0001, 3);
+    const struct comparison *comparison = compare_counters(&waits, 0, 0.01, 0.0001, 3);
     assert_int_equal(comparison->causes.count, 1);
     assert_string_equal(comparison->causes.items[0].phrase, "it waited 50% of its time for a CPU");
 
     AUTO_RECORD works = {0};
-    comparison = compare_counters(&works, 0.004, 0.006, 5000);
+    comparison = compare_counters(&works, 0, 0.004, 0.006, 5000);
     assert_int_equal(comparison->causes.count, 3);
     assert_string_equal(comparison->causes.items[0].phrase, "it used 16 ms of CPU time against 10 ms");
     assert_string_equal(comparison->causes.items[1].field, "queue_wait");
     assert_string_equal(comparison->causes.items[2].field, "faults");
 
+    works.outline.metrics.items[0].unit = "B";
+    assert_int_equal(analyse(&works, &works.arena)->comparisons.items[0].causes.count, 0);
+
+    AUTO_RECORD busy = {0};
+    comparison = compare_counters(&busy, 0.01, 0.02, 0.02, 0);
+    assert_int_equal(comparison->causes.count, 1);
+    assert_string_equal(comparison->causes.items[0].field, "cpu");
+
     AUTO_RECORD equal = {0};
-    comparison = compare_counters(&equal, 0, 0, 5000);
+    comparison = compare_counters(&equal, 0, 0, 0, 5000);
     assert_int_equal(comparison->verdict, VERDICT_SAME);
     assert_int_equal(comparison->causes.count, 0);
 }
