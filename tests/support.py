@@ -1,6 +1,7 @@
 """What the tests share: where things are built, and a way to call assay in a scratch folder."""
 import json
 import os
+import socket
 import subprocess
 import textwrap
 import time
@@ -107,3 +108,15 @@ class Assay:
         done = self("run", "--out", "refused", *words, status=2)
         assert not (self.folder / "refused").exists()
         return done.stderr
+
+
+def printed(run, trial, name="stdout"):
+    """What a trial printed."""
+    path = run.folder / trial["dir"] / name
+    return path.read_text() if path.exists() else ""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

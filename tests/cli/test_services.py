@@ -1,0 +1,102 @@
+import socket
+
+import pytest
+
+from support import free_port, is_alive, one, select
+
+SERVER = """
+    #!/bin/sh
+    echo "$$ $1" >> starts
+    trap 'echo $$ >> polite; exit' TERM
+    sleep 1000 &
+    echo $! >> children
+    echo listening
+    touch up
+    wait
+    """
+
+
+def starts(assay):
+    return [line.split()[1] for line in (assay.folder / "starts").read_text().splitlines()]
+
+
+def nothing_is_left(assay):
+    pids = [line.split()[0] for name in ("starts", "children") for line in (assay.folder / name).open()]
+    return not any(map(is_alive, pids))
+
+
+@pytest.fixture(autouse=True)
+def server(assay):
+    assay.write("server", SERVER, executable=True)
+
+
+@pytest.mark.parametrize("fresh, expected", [(False, "x y"), (True, "x x x x y y y y")])
+def test_a_service_stays_up_while_it_is_filled_in_alike(assay, fresh, expected):
+    assay.run({"matrix": {"mode": ["x", "y"], "load": [1, 2]}, "run": "true", "rounds": 2,
+               "services": {"s": {"run": "./server {mode}", "ready": {"log": "^listening"}, "fresh": fresh}}})
+    assert starts(assay) == expected.split() and nothing_is_left(assay)
+    assert len((assay.folder / "polite").read_text().split()) == len(expected.split())
+
+
+def test_ready_by_command_and_a_stop_command(assay):
+    assay.run("""
+        services:
+          s:
+            run: ./server x
+            env: {NAME: stopped}
+            ready: {run: test -e up}
+            stop: sh -c 'touch $NAME; kill $(cut -d" " -f1 starts)'
+        run: test -e up
+        """)
+    assert (assay.folder / "stopped").exists() and nothing_is_left(assay)
+
+
+@pytest.mark.parametrize("service, reason", [
+    ({"shell": "echo bad config; exit 2", "ready": {"log": "never"}}, "ended before it was ready: exit code 2"),
+    ({"shell": "echo bad config; sleep 100", "ready": {"log": "never"}, "ready_timeout": "1s"}, "not ready within 1s"),
+])
+def test_a_service_that_does_not_come_up(assay, service, reason):
+    run = assay.run({"services": {"s": service}, "run": "touch ran", "failures": {"config": "bad config"}}, status=1)
+    assert reason in one(run.trials, status="error", failure="config")["reason"]
+    assert not (assay.folder / "ran").exists()
+
+
+def test_a_service_that_dies_fails_that_trial_and_starts_again(assay):
+    run = assay.run("""
+        services: {s: {run: ./server x, ready: {log: listening}}}
+        shell: |
+          [ {round} = 2 ] || exit 0
+          pid=$(cut -d' ' -f1 starts); kill -9 $pid
+          while kill -0 $pid; do sleep 0.01; done; sleep 0.5
+        rounds: 3
+        """, status=1)
+    assert [trial["status"] for trial in run.trials] == ["pass", "error", "pass"]
+    assert len(starts(assay)) == 2 and nothing_is_left(assay)
+
+
+def test_a_stranger_on_the_port_is_not_measured(assay):
+    with socket.create_server(("127.0.0.1", 0)) as stranger:
+        ready = {"port": stranger.getsockname()[1]}
+        run = assay.run({"services": {"s": {"run": "./server x", "ready": ready}}, "run": "true"}, status=1)
+    assert "already" in run.trials[0]["reason"]
+
+
+@pytest.mark.parametrize("daemon", ["no", "yes"])
+def test_redis(assay, daemon):
+    port = free_port()
+    run = assay.run({
+        "services": {"redis": {
+            "run": f"redis-server --bind 127.0.0.1 --port {port} --save '' --loglevel verbose --daemonize {daemon} "
+                   f"--pidfile {assay.folder}/pid",
+            "ready": {"port": port}}},
+        "run": f"redis-benchmark -h 127.0.0.1 -p {port} -t set -n 200 -c {{round}} --csv", "rounds": 2,
+        "extract": [{"csv": ["test", "rps"], "keys": ["test"]},
+                    {"regex": r"Accepted (?<client>\S+)", "take": "all", "from": {"service": "redis"},
+                     "optional": daemon == "yes"}],
+        "metrics": {"rps": {"better": "higher"}}})
+    assert one(run.summaries, keys={"test": "SET"})["n"] == 2
+    if daemon == "no":
+        first, second = ({row["client"] for row in trial["rows"] if "client" in row} for trial in select(run.trials))
+        assert first and second and not first & second
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
