@@ -268,10 +268,27 @@ static void add_conditions(struct differ *differ, enum side which)
         diff_note(record, NOTE_WARNING, "The run %s is unfinished; `assay resume` finishes it.", side->folder);
 }
 
+static void add_option_changes(struct differ *differ, struct texts *changes)
+{
+    static const char *const options[] = {"set", "env"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *given[SIDE_COUNT];
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            struct value value = value_get(value_map(differ->sides[side].request.options), options[i]);
+            const char *text = value_display(&differ->arena, value);
+            given[side] = *text ? text : "none";
+        }
+        if (!text_equal(given[SIDE_OLD], given[SIDE_NEW]))
+            ARRAY_ADD(&differ->arena, changes,
+                      arena_printf(&differ->arena, "--%s: %s → %s", options[i], given[SIDE_OLD], given[SIDE_NEW]));
+    }
+}
+
 static void note_changes(struct differ *differ)
 {
     const struct record *old = &differ->sides[SIDE_OLD], *new = &differ->sides[SIDE_NEW];
     struct texts changes = provenance_changes(&differ->arena, &old->provenance, &new->provenance);
+    add_option_changes(differ, &changes);
     if (!text_equal(old->request.spec_text, new->request.spec_text))
         diff_note(differ->record, NOTE_WARNING,
                   "The two runs have different specs. Check that they measured the same thing.");

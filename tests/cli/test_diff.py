@@ -191,3 +191,4 @@ def test_runs_are_matched_by_case(assay, diff):
     results = diff(assay.run(spec).folder, assay.run(spec, "--set", "extra=50").folder)
     assert [(c["case"], c["ratio"]) for c in judged(results)] == [("100", 1.5), ("300", pytest.approx(350 / 300))]
     assert {trial["axes"]["n"] for trial in select(results["trials"], case="100")} == {100}
+    assert any("--set: none → extra=50" in note for note in results["notes"])
