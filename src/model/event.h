@@ -43,6 +43,13 @@ struct note {
 /* The set-up of a case and variant. NO_INDEX for the variant means `per: case`, and for both `per: run`. */
 struct hook_target {
     size_t case_index, variant_index;
+    unsigned worker; /* the cluster worker that set it up, or 0. The store fills this in */
+};
+
+/* Who has a case on a cluster. The higher batch wins, and then the higher worker, whichever is heard of first. */
+struct holder {
+    unsigned batch;
+    unsigned worker; /* the number of its journal; 0 while the job has not started */
 };
 
 enum event_kind {
@@ -55,6 +62,7 @@ enum event_kind {
     EVENT_SETUP,      /* from now on, a teardown is owed */
     EVENT_TEARDOWN,
     EVENT_EXTEND, /* `resume --rounds`: a new rule, under which every case is open again */
+    EVENT_TAKE,   /* a case starts afresh: what all lesser holders did or will do to it is superseded */
     EVENT_KIND_COUNT
 };
 
@@ -80,5 +88,10 @@ struct event {
         } provenance;
         struct hook_target target;
         struct rounds_rule rounds;
+        struct {
+            size_t case_index;
+            struct holder holder;
+        } take;
     };
+    unsigned worker; /* the cluster worker that wrote it, or 0. The store fills this in */
 };

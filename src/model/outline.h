@@ -48,12 +48,20 @@ struct compare_rule {
     double gate; /* --fail-if-worse, as a fraction */
 };
 
+/* Which part of a plan a run is. Zeroed for a whole one. */
+struct shard {
+    unsigned number, count;   /* K/N */
+    const char *plan;         /* a fingerprint, which all shards of one plan share */
+    struct indices positions; /* of the cases, in the whole plan */
+};
+
 struct outline {
     const char *name;
     enum origin origin;
     struct texts axes; /* the names of the cases' axes */
     ARRAY_OF(struct case_outline) cases;
     size_t cases_in_plan; /* over all shards: the verdicts are corrected for this many */
+    struct shard shard;
     ARRAY_OF(struct variant_outline) variants;
     struct metrics metrics; /* grows during a run, when a format brings its own */
     struct texts show;

@@ -49,6 +49,10 @@ struct outline outline_copy(struct arena *arena, const struct outline *outline)
     copy.axes = copy_texts(arena, &outline->axes);
     copy.show = copy_texts(arena, &outline->show);
     copy.facts = copy_texts(arena, &outline->facts);
+    copy.shard.plan = arena_text(arena, outline->shard.plan);
+    copy.shard.positions = (struct indices){0};
+    FOR_EACH (position, &outline->shard.positions)
+        ARRAY_ADD(arena, &copy.shard.positions, *position);
     copy.cases.count = copy.variants.count = copy.metrics.count = 0;
     FOR_EACH (one, &outline->cases)
         ARRAY_ADD(arena, &copy.cases,
@@ -220,7 +224,8 @@ static void settle_teardown(struct record *record, struct hook_target target)
 {
     struct hook_target *owed = record->owed_teardowns.items;
     for (size_t i = record->owed_teardowns.count; i-- > 0;)
-        if (owed[i].case_index == target.case_index && owed[i].variant_index == target.variant_index) {
+        if (owed[i].case_index == target.case_index && owed[i].variant_index == target.variant_index &&
+            owed[i].worker == target.worker) {
             memmove(owed + i, owed + i + 1, (--record->owed_teardowns.count - i) * sizeof *owed);
             return;
         }
@@ -234,17 +239,54 @@ static void extend(struct record *record, struct rounds_rule rounds)
         stop_case(record, i, (struct case_stop){.seconds = record->cases[i].stop.seconds});
 }
 
+static void take_case(struct record *record, size_t case_index, struct holder holder)
+{
+    struct case_record *taken = &record->cases[case_index];
+    if (holder.batch != taken->holder.batch ? holder.batch < taken->holder.batch : holder.worker < taken->holder.worker)
+        return;
+    taken->holder = holder;
+    FOR_EACH (index, &taken->trials)
+        record->trials.items[*index]->kind = TRIAL_SUPERSEDED;
+    stop_case(record, case_index, (struct case_stop){0});
+}
+
+static bool is_from_holder(const struct record *record, const struct event *event, size_t case_index)
+{
+    return !event->worker || event->worker == record->cases[case_index].holder.worker;
+}
+
+/* Workers do not see each other's hashes, so only their sum can show a difference. */
+static void compare_hashes(struct record *record, const struct event *event)
+{
+    AUTO_ARENA arena = {0};
+    const char *section = event->provenance.section, *name = event->provenance.name;
+    if (!event->worker || !(text_equal(section, "programs") || text_equal(section, "files")))
+        return;
+    struct value known = value_get(value_get(value_map(record->provenance), section), name);
+    if (known.kind != VALUE_NIL && !value_equal(known, event->provenance.value))
+        add_note(record, &(struct note){
+                             NOTE_WARNING,
+                             arena_printf(&arena,
+                                          "%s was not the same file in all jobs, so "
+                                          "cases may not be comparable with each other. Do not rebuild during a run.",
+                                          name)});
+}
+
 void record_apply(struct record *record, const struct event *event)
 {
     switch (event->kind) {
     case EVENT_TRIAL:
         add_trial(record, event->trial);
+        if (!is_from_holder(record, event, event->trial->case_index))
+            record->trials.items[record->trials.count - 1]->kind = TRIAL_SUPERSEDED;
         break;
     case EVENT_SUPERSEDE:
-        supersede(record, event);
+        if (is_from_holder(record, event, event->supersede.case_index))
+            supersede(record, event);
         break;
     case EVENT_CASE_STOP:
-        stop_case(record, event->case_stop.case_index, event->case_stop.stop);
+        if (is_from_holder(record, event, event->case_stop.case_index))
+            stop_case(record, event->case_stop.case_index, event->case_stop.stop);
         break;
     case EVENT_NOTE:
         add_note(record, &event->note);
@@ -253,6 +295,7 @@ void record_apply(struct record *record, const struct event *event)
         set_metric(record, &event->metric);
         break;
     case EVENT_PROVENANCE:
+        compare_hashes(record, event);
         add_provenance(record, event->provenance.section, event->provenance.name, event->provenance.value);
         break;
     case EVENT_SETUP:
@@ -263,6 +306,9 @@ void record_apply(struct record *record, const struct event *event)
         break;
     case EVENT_EXTEND:
         extend(record, event->rounds);
+        break;
+    case EVENT_TAKE:
+        take_case(record, event->take.case_index, event->take.holder);
         break;
     case EVENT_KIND_COUNT:
         break;

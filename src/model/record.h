@@ -16,6 +16,7 @@ struct request_record {
 struct case_record {
     struct indices trials; /* in the order they ended */
     struct case_stop stop;
+    struct holder holder;
 };
 
 /* A zeroed record is empty. Fill in the outline and request from its arena, call record_begin, then apply events. */

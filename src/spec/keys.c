@@ -151,6 +151,21 @@ static const struct key provenance_keys[] = {
     {0},
 };
 
+static const struct key slurm_keys[] = {
+    {"partition", KEY_TEXT, 0, "The partition to submit to."},
+    {"account", KEY_TEXT, 0, "The account to charge."},
+    {"nodes", KEY_COUNT, 0, "Nodes for each job (default 1). Reach the others with 'prefix: srun'."},
+    {"gpus", KEY_TEXT, 0, "GPUs for each job: 2 or a100:2."},
+    {"time", KEY_TEXT, 0, "The time limit of each job: 90m, or 1:30:00."},
+    {"exclusive", KEY_BOOL, 0, "Share the nodes with no other job."},
+    {"options", KEY_COMMAND, 0, "More options for sbatch."},
+    {"max_jobs", KEY_COUNT, 0, "The most jobs that run at a time."},
+    {"cases_per_job", KEY_COUNT, 0, "How many cases one job runs (default: enough to need 50 jobs at most)."},
+    {"retries", KEY_COUNT, 0, "How often a case is submitted again after its job was lost (default 2)."},
+    {"grace", KEY_DURATION, 0, "How long a job's results may take to show in the shared folder (default 70s)."},
+    {0},
+};
+
 static const struct key from_keys[] = {
     {"step", KEY_LITERAL, 0, "The stdout of a named step."},
     {"service", KEY_LITERAL, 0, "What a service printed during the trial."},
@@ -225,6 +240,7 @@ const struct key spec_keys[] = {
     {"evidence", KEY_NO_SCALAR, 0, "One more, untimed trial of each case and variant, to read facts from.", evidence_keys},
     {"sensors", KEY_TEXT, KEY_LIST, "Sensors to read around each trial: gpu, gpu:N, a GPU's UUID, or cpu."},
     {"provenance", KEY_NO_SCALAR, 0, "More to record of where the results came from.", provenance_keys},
+    {"slurm", KEY_NO_SCALAR, 0, "What --slurm asks of the cluster. Each key may depend on the case.", slurm_keys},
     {0},
 };
 

@@ -53,13 +53,19 @@ static const struct layout compare_layout =
            OPTIONAL(BOOL, has_gate), OPTIONAL(BOOL, strict), OPTIONAL(DOUBLE, gate));
 #undef OF
 
+#define OF struct shard
+static const struct layout shard_layout = LAYOUT(OF, OPTIONAL(UNSIGNED, number), OPTIONAL(UNSIGNED, count),
+                                                 OPTIONAL(TEXT, plan), NESTED(ARRAY, positions, index_items));
+#undef OF
+
 #define OF struct outline
 static const struct layout outline_layout =
     LAYOUT(OF, REQUIRED(TEXT, name), CHOICE(origin, origin_names), NESTED(ARRAY, axes, text_items),
            NESTED(ARRAY, cases, case_items), OPTIONAL(SIZE, cases_in_plan), NESTED(ARRAY, variants, variant_items),
            NESTED(ARRAY, metrics, metric_items), NESTED(ARRAY, show, text_items), NESTED(ARRAY, facts, text_items),
            OPTIONAL(BOOL, has_evidence), CHOICE(order, order_names), REQUIRED(UINT64, seed), OPTIONAL(UNSIGNED, jobs),
-           NESTED(STRUCT, rounds, rounds_layout), NESTED(STRUCT, compare, compare_layout), OPTIONAL(BOOL, extended));
+           NESTED(STRUCT, rounds, rounds_layout), NESTED(STRUCT, compare, compare_layout), OPTIONAL(BOOL, extended),
+           NESTED(STRUCT, shard, shard_layout));
 #undef OF
 
 #define OF struct request_record
@@ -108,8 +114,8 @@ static const struct layout note_layout =
 #undef OF
 
 #define OF struct hook_target
-static const struct layout target_layout =
-    LAYOUT(OF, SLOT("case", SIZE, case_index, true), SLOT("variant", SIZE, variant_index, true));
+static const struct layout target_layout = LAYOUT(
+    OF, SLOT("case", SIZE, case_index, true), SLOT("variant", SIZE, variant_index, true), OPTIONAL(UNSIGNED, worker));
 #undef OF
 
 #define OF struct writer
@@ -127,6 +133,9 @@ static const struct layout stop_layout = LAYOUT(
     OF, SLOT("case", SIZE, case_stop.case_index, true),
     SLOT("reason", ENUM, case_stop.stop.reason, true, NULL, stop_reason_names, STOP_REASON_COUNT),
     SLOT("rounds", UNSIGNED, case_stop.stop.rounds, false), SLOT("seconds", DOUBLE, case_stop.stop.seconds, false));
+static const struct layout take_layout =
+    LAYOUT(OF, SLOT("case", SIZE, take.case_index, true), SLOT("batch", UNSIGNED, take.holder.batch, true),
+           SLOT("worker", UNSIGNED, take.holder.worker, false));
 static const struct layout provenance_layout =
     LAYOUT(OF, SLOT("section", TEXT, provenance.section, false), SLOT("name", TEXT, provenance.name, true),
            SLOT("value", VALUE, provenance.value, true));
@@ -144,6 +153,7 @@ static const struct slot line_contents[] = {
     SLOT("setup", STRUCT, event.target, true, &target_layout),
     SLOT("teardown", STRUCT, event.target, true, &target_layout),
     SLOT("extend", STRUCT, event.rounds, true, &rounds_layout),
+    SLOT("take", STRUCT, event, true, &take_layout),
     SLOT("writer", STRUCT, writer, true, &writer_layout),
     SLOT("closed", STRUCT, writer, true, &(const struct layout){0, line_contents, 0}),
 };
@@ -167,6 +177,12 @@ static bool check_outline(const struct outline *outline, struct error *err)
         FOR_EACH (reference, &variant->references)
             if (*reference >= outline->variants.count)
                 return FAIL(err, "a variant's reference is no variant");
+    const struct shard *shard = &outline->shard;
+    if (shard->number && (shard->number > shard->count || shard->positions.count != outline->cases.count))
+        return FAIL(err, "its shard does not fit its cases");
+    FOR_EACH (position, &shard->positions)
+        if (*position >= outline->cases_in_plan)
+            return FAIL(err, "a case of its shard lies outside the plan");
     const struct compare_rule *rule = &outline->compare;
     return (rule->confidence >= 0 && rule->confidence < 1 && rule->margin >= 0 && isfinite(rule->margin)) ||
            FAIL(err, "its confidence or margin is impossible");
@@ -281,6 +297,8 @@ bool format_check_event(const struct event *event, const struct outline *outline
         return check_indices(event->supersede.case_index, event->supersede.variant_index, outline, err);
     case EVENT_CASE_STOP:
         return check_indices(event->case_stop.case_index, NO_INDEX, outline, err);
+    case EVENT_TAKE:
+        return check_indices(event->take.case_index, NO_INDEX, outline, err);
     case EVENT_NOTE:
         return check_path(event->note.log, err);
     case EVENT_SETUP:
