@@ -73,7 +73,8 @@ def test_any_text_arrives_as_typed(assay):
 
 def test_the_printed_spec_does_the_same_under_run(assay):
     words = ["-r", 3, "-w", 1, "--seed", 5, "-i", "-L", "n", "1.50,{x}", "--reference", "echo {x}; exit 2", "--env",
-             "A={n}", "-p", "true ${A}", "--cpus", min(os.sched_getaffinity(0)), "--metrics", "time", "echo {n}; exit 2"]
+             "A={n}", "-p", "true ${A}", "--cpus", min(os.sched_getaffinity(0)), "--metrics", "time",
+             "echo {n}; exit 2"]
     ours = results_of(assay, *words)
     theirs = assay.run(assay("time", "--print-spec", *words).stdout.encode()).results
 

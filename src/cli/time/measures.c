@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "model/trial.h"
 #include "proc/counters.h"
+#include "run/measures.h"
 
 const struct measure_kind measure_kinds[] = {
     {"time_wall_clock", "wall", "Wall Time", QUANTITY_TIME},
@@ -118,12 +119,7 @@ static bool apply_time_unit(const struct invocation *call, struct measure *measu
 /* Why this machine cannot measure it, or NULL. */
 static const char *unavailable_reason(struct arena *arena, const struct measure_kind *kind)
 {
-    static const char *const fields[COUNTER_COUNT] = {
-        [COUNTER_INSTRUCTIONS] = "instructions",         [COUNTER_CPU_CYCLES] = "cpu_cycles",
-        [COUNTER_CACHE_REFERENCES] = "cache_references", [COUNTER_CACHE_MISSES] = "cache_misses",
-        [COUNTER_BRANCH_MISSES] = "branch_misses",
-    };
-    size_t counter = name_position(fields, COUNTER_COUNT, kind->field);
+    size_t counter = name_position(counter_fields, COUNTER_COUNT, kind->field);
     return counter == NO_INDEX ? NULL : counter_unavailable_reason(arena, (enum counter)counter);
 }
 
