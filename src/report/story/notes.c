@@ -17,9 +17,9 @@ static void gather_advice(struct story *story, struct texts *notes)
         AUTO_BUFFER kind = {0};
         likeness_add(&kind, (*comparison)->advice);
         size_t at = lookup_add(&kinds, story->arena, buffer_str(&kind), alike.count);
-        if (at == alike.count)
-            ARRAY_ADD(story->arena, &alike, (struct comparison_list){0});
-        ARRAY_ADD(story->arena, &alike.items[at], *comparison);
+        struct comparison_list *list =
+            at < alike.count ? &alike.items[at] : ARRAY_ADD(story->arena, &alike, (struct comparison_list){0});
+        ARRAY_ADD(story->arena, list, *comparison);
     }
     FOR_EACH (list, &alike) {
         const struct comparison *first = list->items[0];
