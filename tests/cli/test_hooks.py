@@ -42,7 +42,7 @@ def test_a_failed_hook_is_an_outcome_of_its_variant_alone(assay, hook):
         "variants": {"good": {}, "bad": {hook: [{"shell": "echo out of widgets; exit 4"}, log("never")]}},
         "run": "true", "rounds": 2, "teardown": log("down-{variant}"), "failures": {"widgets": "of widgets"},
     }, status=1)
-    assert {(trial["status"], trial["failure"]) for trial in select(run.trials, variant="bad")} == {("error", "widgets")}
+    assert {(t["status"], t["failure"]) for t in select(run.trials, variant="bad")} == {("error", "widgets")}
     assert len(select(run.trials, variant="good", status="pass")) == 2
     assert f"{hook} failed: exit code 4" in select(run.trials, variant="bad")[0]["reason"]
     assert "out of widgets" in run.stdout

@@ -7,11 +7,12 @@ from support import one, select, strict_json
 
 
 def test_units_are_converted(assay):
+    assay.write("log", "t=12.5ms\nt=2\nt=3 µs\nt=N/A\nm=4 GiB\n")
     run = assay.run("""
-        run: printf 't=12.5ms\\nt=2\\nt=3 µs\\nt=N/A\\nm=4 GiB\\n'
+        run: cat log
         extract: [{regex: 't=(?<t>.+)', take: all}, {regex: 'm=(?<m>.+)'}]
         metrics: {t: {unit: s}, m: {unit: MiB}, wall: {unit: ms}}
-        """.replace("printf 't", "printf \"t").replace("GiB\\n'", "GiB\\n\""))
+        """)
     assert [row["t"] for row in run.trials[0]["rows"]] == [0.0125, 2, 3e-6, "N/A"]
     assert one(run.summaries, metric="t")["n"] == 3 and any("N/A" in warning for warning in run.warnings)
     assert one(run.summaries, metric="m")["median"] == 4096

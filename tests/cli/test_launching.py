@@ -77,8 +77,7 @@ def test_folders(assay):
 
 
 def test_now_ns_is_taken_after_the_hooks_and_the_noise(assay):
-    run = assay.run("{before: {shell: 'date +%s%N > hook'}, noise: {cpu: 0, settle: 50ms}, run: 'echo {now_ns}'}"
-                    .replace("cpu: 0", f"cpu: {min(os.sched_getaffinity(0))}"))
+    run = assay.run("{before: {shell: 'date +%s%N > hook'}, noise: {run: sleep 9, settle: 50ms}, run: 'echo {now_ns}'}")
     assert int((assay.folder / "hook").read_text()) + 50e6 <= int(printed(run, run.trials[0])) <= time.time_ns()
 
 
@@ -126,21 +125,16 @@ def test_each_trial_has_its_own_peak_memory(assay):
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer has memory of its own")
 def test_a_huge_log_is_streamed(assay):
-    assay.spec("""
+    process = assay.start("run", assay.spec("""
         shell: yes some filler text | head -c 500000000; echo; echo total=7
         extract: [{pairs: [total]}]
         checks: [total == 7, {lacks: needle}]
-        """)
-    process = assay.start("run", "--out", "out")
-    _, status, usage = os.wait4(process.pid, 0)
-    (assay.folder / "out/trials/assay/default/1/stdout").unlink()
-    # The peak is inherited from this process at the fork, so it is an upper bound.
-    assert status == 0 and usage.ru_maxrss <= max(64 * 1024, os_peak_kib())
-
-
-def os_peak_kib():
-    with open("/proc/self/status") as status:
-        return int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
+        teardown: {shell: 'until [ -s pid ]; do sleep 0.01; done; cp /proc/$(cat pid)/status .; rm -r {dir.run}/trials'}
+        """))
+    assay.write("pid", str(process.pid))
+    process.communicate()
+    assert process.returncode == 0
+    assert int(re.search(r"VmHWM:\s*(\d+)", (assay.folder / "status").read_text())[1]) < 64 * 1024
 
 
 def order_of(assay, *words, **keys):
@@ -173,7 +167,7 @@ def test_plan_prints_what_run_then_does(assay, seed):
         "matrix": {"n": list(range(draw.randint(1, 3)))}, "variants": {name: {} for name in "abc"[:draw.randint(1, 3)]},
         "order": order, "spread": order != "blocks" and draw.random() < 0.5, "rounds": draw.randint(1, 3), "seed": seed,
         "warmup": draw.randint(0, 2), "skip_if": "n == 1 and variant == 'a'", "build": log("build-{variant}"),
-        "setup": [log("setup-{n}{variant}"), {"run": log("case-{n}"), "per": "case"}, {"run": log("run"), "per": "run"}],
+        "setup": [log("up-{n}{variant}"), {"run": log("case-{n}"), "per": "case"}, {"run": log("run"), "per": "run"}],
         "teardown": log("teardown-{n}{variant}"), "after": {"if": "round == 1", "run": log("after")},
         "run": log("trial-{n}{variant}-{round}-{warmup_index}")})
     planned = re.findall(r">> log' (\S+)", assay("plan").stdout)

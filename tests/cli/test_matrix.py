@@ -158,7 +158,8 @@ def test_a_variant_s_own_matrix(assay):
         """
     run = assay.run(spec)
     assert set(outputs(run)) == {"old,level=1", "old,level=3", "new,level=1", "new,level=3"}
-    assert pairs(run) == {("old,level=3", "old,level=1"), ("new,level=1", "old,level=1"), ("new,level=3", "old,level=3")}
+    assert pairs(run) == {
+        ("old,level=3", "old,level=1"), ("new,level=1", "old,level=1"), ("new,level=3", "old,level=3")}
     assert set(outputs(assay.run(spec, "--variants", "old,level=3,new", "--set", "new.level=5"))) == {
         "old,level=3", "new,level=5"}
 
