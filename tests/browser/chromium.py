@@ -18,6 +18,7 @@ for (const chart of document.querySelectorAll(".chart")) {
   const frame = chart.getBoundingClientRect(), slack = frame.width / 400;
   const labels = Array.from(chart.querySelectorAll("text"), (text) => [text.textContent, text.getBoundingClientRect()]);
   if (!chart.querySelector(".line, .mark, .hollow, .median, .cell")) say("it is empty");
+  if (!chart.querySelector(".cell") && chart.querySelectorAll(".middle.faint").length < 2) say("it lacks ticks");
   labels.forEach(([text, a], i) => {
     if (a.left < frame.left - slack || a.right > frame.right + slack || a.top < frame.top - slack ||
         a.bottom > frame.bottom + slack) say(`${text} is cut off`);

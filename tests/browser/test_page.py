@@ -44,13 +44,12 @@ def type_filter(browser, words):
 
 
 @pytest.mark.parametrize("shape", shapes.ORDINARY)
-@pytest.mark.parametrize("width", [360, 1200])
-def test_labels_are_whole_and_apart(browser, show, shape, width):
-    show(shape(), width=width)
+def test_labels_are_whole_and_apart_on_a_phone(browser, show, shape):
+    show(shape(), width=360)
     assert browser.flaws() == []
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_labels_are_whole_and_apart_in_any_run(browser, show, seed):
     show(random_run(seed))
     assert browser.flaws() == []

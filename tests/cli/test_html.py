@@ -2,6 +2,7 @@
 import html
 import math
 import re
+import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import shapes
 from cli.test_report_shapes import random_run
 from made_up import made_up, report
-from support import select, strict_json
+from support import ASSAY, PATIENCE, ROOT, select, strict_json
 
 UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "": 1, "GiB": 2**30, "MiB": 2**20, "KiB": 2**10}
 
@@ -105,6 +106,13 @@ def test_a_curve_stands_where_the_ticks_say(unit, worth, levels, log):
     assert drawn == (pytest.approx(levels, rel=0.01) if log else pytest.approx(levels, abs=(levels[2] - levels[0]) / 300))
 
 
+@pytest.mark.parametrize("factor", [1.01, 1.1, 1.45, 1.7, 2.5, 12, 1e5])
+def test_a_narrow_axis_still_has_ticks_on_both_sides(factor):
+    run = made_up(lambda axes, v, number: factor ** (v * (1 if "up" in axes["n"] else -1)), matrix={"n": ["up" * 11, "down"]})
+    labels = [label.text for label in of_class(charts(run)["Change in wall: b against a"], "middle faint")]
+    assert {"0", "1×"} & set(labels[1:-1])
+
+
 def test_a_box_holds_the_middle_half():
     run = shapes.pair()
     chart = charts(run)["Distribution of wall"]
@@ -179,3 +187,15 @@ def test_a_run_keeps_its_page_with_the_log_the_spec_and_the_provenance(assay):
     assert page == assay("report", done.folder, "--format", "html").stdout
     assert '<pre class="log">\nno &lt;input&gt;</pre>' in page and "\n# 1 &lt; 2\nvariants:" in page
     assert f"<dt>kernel</dt><dd>{done.provenance['kernel']}</dd>" in page
+
+
+def test_the_readme_pictures_come_from_a_run(assay):
+    assay.spec({"name": "count", "variants": {"few": {"run": "seq 1"}, "many": {"run": "seq 99"}}, "rounds": 8,
+                "metrics": {"stdout_bytes": {}}}, "example/assay.yaml")
+    readme = assay.write("README.md", "top\n<!-- terminal -->\nstale\n<!-- /terminal -->\nend\n")
+    subprocess.run([ROOT / "scripts/make-readme-pictures", "--assay", ASSAY, "--example", "example", "--readme", readme,
+                    "--image", "images/chart.svg"], cwd=assay.folder, check=True, timeout=PATIENCE)
+    text = readme.read_text()
+    assert text.startswith("top\n<!-- terminal -->\n```console\n$ assay run\ncount: ") and "stale" not in text
+    assert "144× larger" in text and text.endswith("```\n<!-- /terminal -->\nend\n")
+    assert "144× larger" in "".join(ElementTree.parse(assay.folder / "images/chart.svg").getroot().itertext())

@@ -25,37 +25,46 @@ static size_t find_place_for_charts(const struct document *document)
 
 static const char *command_text(struct arena *arena, const struct command_line *command)
 {
-    struct texts words = {0};
+    struct texts parts = {0};
     FOR_EACH (variable, &command->env)
         if (variable->value.kind != VALUE_NIL)
-            ARRAY_ADD(arena, &words,
-                      arena_printf(arena, "%s=%s", variable->name, value_display(arena, variable->value)));
-    FOR_EACH (word, &command->argv)
-        ARRAY_ADD(arena, &words, *word);
-    return prose_text(arena, shell_join(arena, &words));
+            ARRAY_ADD(arena, &parts,
+                      arena_printf(arena, "%s=%s", variable->name,
+                                   shell_join(arena, &(struct texts){
+                                                         (const char *[]){value_display(arena, variable->value)}, 1})));
+    ARRAY_ADD(arena, &parts, shell_join(arena, &command->argv));
+    return prose_text(arena, texts_join(arena, &parts, " "));
 }
 
-/* What the first timed trial of each case and variant launched. */
+/* What the first timed trial of each variant launched. */
+static void add_case_commands(struct table *table, const struct story *story, size_t case_index)
+{
+    AUTO_ARENA scratch = {0};
+    size_t variants = story->outline->variants.count;
+    const struct command_line **commands = ARENA_ARRAY(&scratch, const struct command_line *, variants);
+    FOR_EACH (index, &story->record->cases[case_index].trials) {
+        const struct trial *trial = story->record->trials.items[*index];
+        if (trial->kind == TRIAL_TIMED && !commands[trial->variant_index])
+            commands[trial->variant_index] = trial->command;
+    }
+    for (size_t v = 0; v < variants && table->rows.count < MOST_COMMANDS; v++) {
+        if (!commands[v] || !commands[v]->argv.count)
+            continue;
+        struct cell *cells = table_add_row(table)->cells;
+        cells[0].text = story_case_name(story, case_index);
+        cells[1].text = variants > 1 ? story->labels[v] : NULL;
+        cells[2].text = command_text(story->arena, commands[v]);
+    }
+}
+
 static void add_commands(struct page *page, const struct story *story)
 {
     struct table table = {story->arena};
-    struct lookup seen = {0};
     table_add_column(&table, (struct column){"case", COLUMN_NAME});
     table_add_column(&table, (struct column){"variant", COLUMN_NAME});
     table_add_column(&table, (struct column){"command", COLUMN_TEXT});
-    FOR_EACH (item, &story->record->trials) {
-        const struct trial *trial = *item;
-        const size_t key[] = {trial->case_index, trial->variant_index}, position = table.rows.count;
-        if (position == MOST_COMMANDS)
-            break;
-        if (trial->kind != TRIAL_TIMED || !trial->command || !trial->command->argv.count ||
-            lookup_add(&seen, story->arena, (struct str){(const char *)key, sizeof key}, position) != position)
-            continue;
-        struct cell *cells = table_add_row(&table)->cells;
-        cells[0].text = story_case_name(story, trial->case_index);
-        cells[1].text = story->outline->variants.count > 1 ? story->labels[trial->variant_index] : NULL;
-        cells[2].text = command_text(story->arena, trial->command);
-    }
+    for (size_t i = 0; i < story->outline->cases.count && table.rows.count < MOST_COMMANDS; i++)
+        add_case_commands(&table, story, i);
     if (!table.rows.count)
         return;
     bool is_cut = table.rows.count == MOST_COMMANDS;
@@ -64,6 +73,17 @@ static void add_commands(struct page *page, const struct story *story)
 }
 
 static void add_members(struct buffer *out, const struct members *members, unsigned depth);
+
+/* A map of nothing but empty maps. */
+static bool is_hollow(struct value value, unsigned depth)
+{
+    if (value.kind != VALUE_MAP || depth >= DEEPEST_PROVENANCE)
+        return false;
+    FOR_EACH (member, &value.map)
+        if (!is_hollow(member->value, depth + 1))
+            return false;
+    return true;
+}
 
 static void add_value(struct buffer *out, struct value value, unsigned depth)
 {
@@ -82,12 +102,16 @@ static void add_value(struct buffer *out, struct value value, unsigned depth)
 
 static void add_members(struct buffer *out, const struct members *members, unsigned depth)
 {
+    AUTO_ARENA arena = {0};
     buffer_add(out, "<dl>");
     FOR_EACH (member, members) {
+        if (is_hollow(member->value, depth))
+            continue;
         buffer_add(out, "<dt>");
         xml_add_text(out, member->name);
         buffer_add(out, "</dt><dd>");
-        add_value(out, member->value, depth);
+        bool is_size = depth == 0 && member->value.kind == VALUE_NUMBER && text_equal(member->name, "memory");
+        add_value(out, is_size ? value_text(amount_alone(&arena, "B", member->value.number)) : member->value, depth);
         buffer_add(out, "</dd>");
     }
     buffer_add(out, "</dl>");
@@ -118,7 +142,7 @@ void report_write_html(FILE *out, const struct analysis *analysis, const struct 
     page_add_blocks(&page, document.items, before_charts);
     page_add_charts(&page, &story);
     if (before_charts < document.count && is_long_table(&document.items[before_charts]))
-        page_add_heading(&page, "Medians");
+        page_add_heading(&page, "Results");
     page_add_blocks(&page, document.items + before_charts, document.count - before_charts);
     add_origin(&page, &story);
     page_write(&page, out);

@@ -10,7 +10,7 @@
 #define NARROW_SPAN 6       /* below this one, AXIS_LOG would have too few ticks */
 #define LARGEST_PERCENT 1.8 /* beyond this ratio, factors are easier to picture */
 
-enum { MOST_TICKS = 9, ALL_DIGITS = 15 };
+enum { FEWEST_TICKS = 3, MOST_TICKS = 9, ALL_DIGITS = 15 };
 
 void axis_include(struct axis *axis, double value)
 {
@@ -84,7 +84,25 @@ static void add_tick(struct arena *arena, const struct axis *axis, struct ticks 
         ARRAY_ADD(arena, ticks, (struct tick){value, label});
 }
 
-/* Every stop, every second and so on, if that suits their spacing; else each that clears the one before. */
+static bool is_origin(const struct axis *axis, const struct tick *tick)
+{
+    return tick->value == (axis->kind == AXIS_RATIO);
+}
+
+/* Each that clears the one before, and the origin whatever it costs. */
+static struct ticks thin_ticks(struct arena *arena, const struct axis *axis, const struct ticks *crowded)
+{
+    struct ticks ticks = {0};
+    FOR_EACH (tick, crowded) {
+        while (is_origin(axis, tick) && ticks.count && !are_apart(axis, &ticks.items[ticks.count - 1], tick))
+            ticks.count--;
+        if (!ticks.count || are_apart(axis, &ticks.items[ticks.count - 1], tick))
+            add_tick(arena, axis, &ticks, tick->value, tick->label);
+    }
+    return ticks;
+}
+
+/* Every stop, every second and so on, if that suits their spacing. */
 static struct ticks ticks_at_stops(struct arena *arena, const struct axis *axis)
 {
     struct ticks ticks = {0};
@@ -95,10 +113,7 @@ static struct ticks ticks_at_stops(struct arena *arena, const struct axis *axis)
             return ticks;
         ticks = (struct ticks){0};
     }
-    FOR_EACH (stop, &axis->stops)
-        if (!ticks.count || are_apart(axis, &ticks.items[ticks.count - 1], stop))
-            add_tick(arena, axis, &ticks, stop->value, stop->label);
-    return ticks;
+    return thin_ticks(arena, axis, &axis->stops);
 }
 
 /* The round factors within a power of ten, from the finest choice to the coarsest. */
@@ -215,11 +230,15 @@ void axis_settle(struct arena *arena, struct axis *axis, double from, double to)
         return;
     bool is_even = axis->kind == AXIS_LINEAR ||
                    (axis->kind == AXIS_RATIO && axis->high < LARGEST_PERCENT && axis->low > 1 / LARGEST_PERCENT);
+    struct ticks finer;
     int coarseness = 0;
     do {
+        finer = axis->ticks;
         axis->ticks = is_even ? even_ticks(arena, axis, coarseness) : power_ticks(arena, axis, coarseness);
         coarseness += 1 + coarseness / 8;
     } while (!ticks_fit(axis, &axis->ticks));
+    if (axis->ticks.count < FEWEST_TICKS && finer.count)
+        axis->ticks = thin_ticks(arena, axis, &finer);
 }
 
 double axis_label_width(const struct axis *axis)
@@ -232,7 +251,17 @@ double axis_label_width(const struct axis *axis)
 
 static const char *rule_class(const struct axis *axis, const struct tick *tick)
 {
-    return tick->value == (axis->kind == AXIS_RATIO) ? "zero" : "grid";
+    return is_origin(axis, tick) ? "zero" : "grid";
+}
+
+/* Each on its own side of the origin, if that side has room for it. */
+static void draw_directions(struct svg svg, const struct axis *axis, double y)
+{
+    double origin = axis_place(axis, axis->kind == AXIS_RATIO);
+    const char *low = arena_printf(svg.arena, "← %s", axis->toward_low),
+               *high = arena_printf(svg.arena, "%s →", axis->toward_high);
+    svg_text(svg, "end", origin - 8, y, origin - 8 >= svg_text_width(low) ? low : NULL);
+    svg_text(svg, "name", origin + 8, y, origin + 8 + svg_text_width(high) <= CHART_WIDTH ? high : NULL);
 }
 
 void axis_draw_horizontal(struct svg svg, const struct axis *axis, double top, double bottom)
@@ -244,8 +273,7 @@ void axis_draw_horizontal(struct svg svg, const struct axis *axis, double top, d
     }
     double y = bottom + 7 + TEXT_HEIGHT * 1.5;
     if (axis->toward_low) {
-        svg_text(svg, "name", axis->from, y, arena_printf(svg.arena, "← %s", axis->toward_low));
-        svg_text(svg, "end", axis->to, y, arena_printf(svg.arena, "%s →", axis->toward_high));
+        draw_directions(svg, axis, y);
         return;
     }
     const char *title = svg_fit(svg.arena, axis->title, CHART_WIDTH - 2);

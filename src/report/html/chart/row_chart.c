@@ -17,7 +17,7 @@ struct layout {
 static bool has_density(const struct axis *axis, const struct summary *summary)
 {
     return summary && summary->samples.count >= FEWEST_FOR_DENSITY &&
-           axis_place(axis, summary->max) - axis_place(axis, summary->min) > 10;
+           axis_place(axis, summary->max) - axis_place(axis, summary->min) > 24;
 }
 
 /* Settles the axis too. */

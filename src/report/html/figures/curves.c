@@ -84,9 +84,11 @@ static bool choose_sweep(struct sweep *sweep)
     uint32_t others = ~((uint32_t)1 << (sweep->along - dataset->coordinates.items));
     uint32_t variants = (dataset_mask(dataset, SOURCE_VARIANT) | dataset_mask(dataset, SOURCE_VARIANT_AXIS)) & others;
     uint32_t rest = (dataset_mask(dataset, SOURCE_CASE) | dataset_mask(dataset, SOURCE_KEY)) & others;
-    bool fits_one_chart = !variants || dataset_split(dataset, NULL, variants | rest).count <= 4;
-    sweep->line_mask = fits_one_chart ? variants | rest : variants;
-    sweep->panel_mask = fits_one_chart ? 0 : rest;
+    uint32_t keys = rest & dataset_mask(dataset, SOURCE_KEY);
+    bool fits_one_chart =
+        dataset_split(dataset, NULL, variants | rest).count <= (variants ? SERIES_LOOKS / 2 : SERIES_LOOKS);
+    sweep->line_mask = fits_one_chart ? variants | rest : variants ?: keys ?: rest;
+    sweep->panel_mask = rest & ~sweep->line_mask;
     choose_axis(sweep);
     return true;
 }
@@ -157,11 +159,15 @@ static void add_chart(struct figures *figures, const struct sweep *sweep, const 
     struct arena *arena = dataset->story->arena;
     struct line_chart chart = {sweep->x, metric_axis(dataset, AXIS_AUTO)};
     chart.y.likes_zero = true;
+    /* A variant then keeps the look that it has in the other charts. */
+    bool is_by_variant = sweep->line_mask && sweep->line_mask == dataset_mask(dataset, SOURCE_VARIANT) &&
+                         dataset->story->outline->variants.count <= SERIES_LOOKS;
     bool has_curve = false, has_bands = false;
     FOR_EACH (line, lines) {
         size_t values = 0;
         struct trace trace = trace_of(sweep, line, &values);
-        trace.look = look_of_series((size_t)(line - lines->items));
+        trace.look = look_of_series(is_by_variant ? dataset->data.items[line->data.items[0]].variant_index
+                                                  : (size_t)(line - lines->items));
         if (values || trace.kind == TRACE_GUIDE)
             ARRAY_ADD(arena, &chart.traces, trace);
         has_curve = has_curve || values > 1;

@@ -131,6 +131,9 @@ struct dataset dataset_gather(const struct story *story, size_t metric_index)
 {
     const struct metric *metric = story_metric(story, metric_index);
     struct dataset dataset = {story, metric_index, metric, prose_text(story->arena, metric->name)};
+    const struct system_field *field = system_field_find(metric->name);
+    dataset.is_incidental =
+        metric_index && !metric->judged && field && !field->on_request && !text_equal(field->name, "stdout_bytes");
     size_t variants = story->outline->variants.count;
     bool *has_summary = ARENA_ARRAY(story->arena, bool, variants);
     for (size_t c = 0; c < story->outline->cases.count; c++) {

@@ -85,12 +85,6 @@ struct summary_list place_choose_variants(const struct dataset *dataset, const s
     return list;
 }
 
-/* A run measures some fields, such as max_rss, whether or not they are of interest. */
-static bool is_of_interest(const struct dataset *dataset)
-{
-    return dataset->metric_index == 0 || dataset->metric->judged || !system_field_find(dataset->metric->name);
-}
-
 struct datasets {
     struct dataset *items;
     size_t count;
@@ -122,7 +116,7 @@ static struct figures draw_kind(const struct kind *kind, const struct datasets *
 {
     struct figures figures = {0};
     FOR_EACH (dataset, datasets) {
-        if (kind->of_one && is_of_interest(dataset))
+        if (kind->of_one && !dataset->is_incidental)
             kind->of_one(&figures, dataset);
         if (kind->of_two && dataset > datasets->items)
             kind->of_two(&figures, datasets->items, dataset);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_RIVALRIES_APART = 12, FEWEST_TO_STAND_APART = 3 };
+enum { MOST_RIVALRIES_APART = 12, MOST_PLACES_TOGETHER = 3 };
 
 /* What one chart shows. */
 struct selection {
@@ -225,7 +225,8 @@ void figures_of_ratios(struct figures *figures, const struct dataset *dataset)
         FOR_EACH (c, &rivalry->comparisons)
             ARRAY_ADD(story->arena, &all.comparisons, *c);
     }
-    bool are_many = all.comparisons.count > MOST_CHART_ROWS || dataset->places.count > FEWEST_TO_STAND_APART;
+    bool are_many = all.comparisons.count > MOST_CHART_ROWS ||
+                    dataset->places.count > (has_one_reference ? MOST_PLACES_TOGETHER : 1);
     if (count <= 1 || (count <= MOST_RIVALRIES_APART && are_many)) {
         for (size_t i = 0; i < count; i++)
             add_selection(figures, select_rivalry(dataset, &first[i]));

@@ -62,8 +62,9 @@ static bool weigh(struct pairs *pairs, const struct dataset *second)
         best = fmin(best, pair->y_cost);
         worst = fmax(worst, pair->y_cost);
     }
-    if (!second->metric->judged && system_field_find(second->metric->name))
-        return ranks_differ && worst - best > 0.2 * fmax(fabs(best), fabs(worst));
+    if (second->is_incidental) /* then only memory is traded for time, and only a large difference counts */
+        return text_equal(second->metric->name, "max_rss") && ranks_differ &&
+               worst - best > 0.2 * fmax(fabs(best), fabs(worst));
     return ranks_differ || (worst > best && pairs->count > 2 && !pairs->items->x->keys->count);
 }
 
@@ -104,7 +105,8 @@ static void add_front(struct figures *figures, const struct dataset *first, cons
     struct trace traces[] = {guide, front, others};
     add_chart(figures, first, second, (struct line_chart){.traces = {traces, others.points.count ? 3 : 2}},
               summary_name(first, pairs->items->x, false),
-              "Medians. The dashed line joins the variants that no other beats in both.");
+              front.points.count > 1 ? "Medians. The dashed line joins the variants that no other beats in both."
+                                     : "Medians.");
 }
 
 /* Different cases are not alternatives to each other, so they have no front. */
