@@ -1,0 +1,25 @@
+# Each C file of tests/fuzz/ is one libFuzzer target. Other builds only compile them, so that they cannot go stale.
+option(ASSAY_FUZZ "Build the libFuzzer targets; needs clang" OFF)
+file(GLOB fuzz_files CONFIGURE_DEPENDS tests/fuzz/*.c)
+
+if(ASSAY_FUZZ)
+  target_compile_options(assay_core PUBLIC -fsanitize=fuzzer-no-link)
+  target_link_options(assay_core PUBLIC -fsanitize=fuzzer-no-link)
+  add_custom_target(fuzzers)
+  foreach(file IN LISTS fuzz_files)
+    get_filename_component(name ${file} NAME_WE)
+    add_executable(fuzz_${name} ${file})
+    set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY tests/fuzz)
+    target_link_libraries(fuzz_${name} PRIVATE assay_core)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  endforeach()
+  # A fuzzed spec must neither run the command of an axis nor read the machine's files.
+  foreach(function capture_run capture_output glob_files folder_list records_read_json records_read_csv
+                   search_for_matches)
+    set_property(TARGET fuzz_spec APPEND PROPERTY LINK_OPTIONS -Wl,--wrap=${function})
+  endforeach()
+elseif(ASSAY_TESTS)
+  add_library(fuzz_targets OBJECT ${fuzz_files})
+  target_link_libraries(fuzz_targets PRIVATE assay_core)
+endif()
