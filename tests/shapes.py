@@ -18,7 +18,8 @@ def pair():
     pick = random.Random(2)
 
     def trial(axes, v, number):
-        return (0.0123, 0.0135)[v] * pick.lognormvariate(0, 0.02) * (1 + number / 1000) * (1.08 if pick.random() < 0.15 else 1)
+        wall = (0.0123, 0.0135)[v] * pick.lognormvariate(0, 0.02) * (1 + number / 1000)
+        return wall * (1.08 if pick.random() < 0.15 else 1)
     return made_up(trial, ["base", "new"], rounds=60, gate=0.05)
 
 
@@ -28,9 +29,11 @@ def suite():
 
     def trial(axes, v, number):
         if axes["workload"] == "regex" and v:
-            return {"status": "crashed", "reason": "signal 11", "log": "trials/9/stderr", "tail": "compiling\nstack overflow\n"}
+            return {"status": "crashed", "reason": "signal 11", "log": "trials/9/stderr",
+                    "tail": "compiling\nstack overflow\n"}
         return wall(axes, v, number)
-    return made_up(trial, ["base", "new"], {"workload": list(changes)}, rounds=20, facts=[{"inlined": 7}, {"inlined": 9}])
+    return made_up(trial, ["base", "new"], {"workload": list(changes)}, rounds=20,
+                   facts=[{"inlined": 7}, {"inlined": 9}])
 
 
 def message_sizes():
@@ -47,7 +50,8 @@ def message_sizes():
 def scaling():
     threads = [1, 2, 4, 8, 16, 32]
     levels = [7] + [8 * (0.05 + 0.95 / n) for n in threads] + [9 * (0.01 + 0.99 / n) for n in threads]
-    return made_up(noisy(lambda axes, v: levels[v]), ["serial", *family("locks", threads=threads), *family("queues", threads=threads)])
+    return made_up(noisy(lambda axes, v: levels[v]),
+                   ["serial", *family("locks", threads=threads), *family("queues", threads=threads)])
 
 
 def grid():
@@ -55,12 +59,14 @@ def grid():
         if axes["budget"] < 100 * axes["batch"] ** 0.5:
             return {"status": "failed", "failure": "planner-rejected", "tolerated": True}
         return int(4e5 * axes["batch"] * (1 + 60 / axes["budget"]))
-    return made_up(trial, ["default"], {"budget": [384, 256, 128, 64], "batch": [1, 2, 4]}, [{"name": "cycles"}], rounds=1)
+    return made_up(trial, ["default"], {"budget": [384, 256, 128, 64], "batch": [1, 2, 4]}, [{"name": "cycles"}],
+                   rounds=1)
 
 
 def grid_of_changes():
     return made_up(noisy(lambda axes, v: axes["n"] * (0.55 + len(axes["type"]) / 10 + axes["n"] / 9000) ** v, 0.005),
-                   matrix={"type": ["i8", "f32", "half", "double", "complex128"], "n": [16, 64, 256, 1024, 4096]}, rounds=16)
+                   matrix={"type": ["i8", "f32", "half", "double", "complex128"], "n": [16, 64, 256, 1024, 4096]},
+                   rounds=16)
 
 
 def trade_off():
@@ -97,15 +103,18 @@ def diff():
     value = noisy(lambda n, v: 1e-7 * (n + 1) ** 2 * (1 + v * (n % 9 - 4) / 40))
 
     def trial(axes, v, number):
-        return {"rows": [{"keys": {"name": f"BenchmarkEncoder/payload=large/mode-{n}"}, "values": {"wall": value(n, v, number)}}
+        return {"rows": [{"keys": {"name": f"BenchmarkEncoder/payload=large/mode-{n}"},
+                          "values": {"wall": value(n, v, number)}}
                          for n in range(v, 60 + v)]}
     return made_up(trial, ["old", "new"], origin=DIFF_OF_FILES)
 
 
 def long_run():
     wall = noisy(lambda axes, v: 0.001, 0.1)
-    return made_up(lambda axes, v, number: wall(axes, v, number) * (1.3 if number > 14000 else 1) * (90 if number == 7 else 1),
-                   ["true"], rounds=20000)
+
+    def trial(axes, v, number):
+        return wall(axes, v, number) * (1.3 if number > 14000 else 90 if number == 7 else 1)
+    return made_up(trial, ["true"], rounds=20000)
 
 
 def many_cases(count=10000):

@@ -49,7 +49,8 @@ class Chromium:
 
     def open(self, path, width=1200, dark=False, scripts=True, media="screen"):
         command = self.driver.execute_cdp_cmd
-        command("Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+        command("Emulation.setDeviceMetricsOverride",
+                {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
         command("Emulation.setEmulatedMedia", {
             "media": media, "features": [{"name": "prefers-color-scheme", "value": "dark" if dark else "light"}]})
         command("Emulation.setScriptExecutionDisabled", {"value": not scripts})

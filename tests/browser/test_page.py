@@ -71,8 +71,10 @@ def test_a_real_run(browser, assay):
 
 def test_a_click_sorts_by_amount_then_reverses_then_restores(browser, show):
     levels = {"second": 1, "micro": 9e-6, "minute": 60, "milli": 0.02}
-    show(made_up(lambda axes, *_: levels.get(axes["n"], {"status": "timeout"}), ["a"], {"n": ["none", *levels]}, rounds=1))
-    for expected in ["micro milli second minute none", "minute second milli micro none", "none second micro minute milli"]:
+    show(made_up(lambda axes, *_: levels.get(axes["n"], {"status": "timeout"}), ["a"], {"n": ["none", *levels]},
+                 rounds=1))
+    for expected in ["micro milli second minute none", "minute second milli micro none",
+                     "none second micro minute milli"]:
         click_title(browser, "wall")
         assert column(browser, 0) == expected.split()
 
@@ -118,7 +120,8 @@ def luminance(colour):
     return sum(weight * c for weight, c in zip((0.2126, 0.7152, 0.0722), linear))
 
 
-@pytest.mark.parametrize("dark, media, is_dark", [(False, "screen", False), (True, "screen", True), (True, "print", False)])
+@pytest.mark.parametrize("dark, media, is_dark",
+                         [(False, "screen", False), (True, "screen", True), (True, "print", False)])
 def test_text_stands_out_from_the_paper(browser, show, dark, media, is_dark):
     show(shapes.suite(), dark=dark, media=media)
     paper = luminance(browser.run("return getComputedStyle(document.body).backgroundColor"))

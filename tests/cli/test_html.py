@@ -44,8 +44,9 @@ def amount(label):
 def reader(chart, vertical=False, log=False, parse=amount):
     """Turns a position into a value by the printed ticks, as a person would."""
     elements = list(chart)
+    wanted = "end faint" if vertical else "middle faint"
     ticks = [(start_of(rule)[vertical], parse(label.text)) for rule, label in zip(elements, elements[1:])
-             if rule.get("class") in ("grid", "zero") and label.get("class") == ("end faint" if vertical else "middle faint")]
+             if rule.get("class") in ("grid", "zero") and label.get("class") == wanted]
     positions, values = np.array(ticks).T
     line = np.polyfit(positions, np.log(values) if log else values, 1)
     return lambda position: (math.exp if log else float)(np.polyval(line, position))
@@ -78,7 +79,8 @@ def test_the_page_is_small_and_leads_with_what_the_text_says(shape):
     assert len(page.encode()) < 500_000 and not re.search(r"\b(nan|inf)\b|\(null\)", page)
     if shape is not shapes.hostile:
         answer = report(run, "md").split("\n##")[0].split("\n<details")[0]
-        sentences = [re.sub(r"[`\\]", "", line[2:]) for line in map(str.strip, answer.splitlines()) if line.startswith("- ")]
+        sentences = [re.sub(r"[`\\]", "", line[2:]) for line in map(str.strip, answer.splitlines())
+                     if line.startswith("- ")]
         assert [sentence for sentence in sentences if sentence not in words(page.split("<figure")[0])] == []
 
 
@@ -99,16 +101,18 @@ def test_a_ratio_and_its_interval_stand_where_the_ticks_say():
 @pytest.mark.parametrize("levels, log", [((3, 3.001, 3.003), False), ((-4, 0, 9), False), ((2, 70, 9000), True)])
 def test_a_curve_stands_where_the_ticks_say(unit, worth, levels, log):
     size = 1e5 if unit == "B" else 1
-    run = made_up(lambda axes, *_: levels[axes["n"]] * size, ["a"], {"n": [2, 0, 1]}, [{"name": "m", "unit": unit}], rounds=1)
+    run = made_up(lambda axes, *_: levels[axes["n"]] * size, ["a"], {"n": [2, 0, 1]}, [{"name": "m", "unit": unit}],
+                  rounds=1)
     chart = charts(run)["m by n"]
     read = reader(chart, vertical=True, log=log)
     drawn = [read(start_of(mark)[1]) / worth / size for mark in of_class(chart, "mark")]
-    assert drawn == (pytest.approx(levels, rel=0.01) if log else pytest.approx(levels, abs=(levels[2] - levels[0]) / 300))
+    assert drawn == pytest.approx(levels, **{"rel": 0.01} if log else {"abs": (levels[2] - levels[0]) / 300})
 
 
 @pytest.mark.parametrize("factor", [1.01, 1.1, 1.45, 1.7, 2.5, 12, 1e5])
 def test_a_narrow_axis_still_has_ticks_on_both_sides(factor):
-    run = made_up(lambda axes, v, number: factor ** (v * (1 if "up" in axes["n"] else -1)), matrix={"n": ["up" * 11, "down"]})
+    run = made_up(lambda axes, v, number: factor ** (v * (1 if "up" in axes["n"] else -1)),
+                  matrix={"n": ["up" * 11, "down"]})
     labels = [label.text for label in of_class(charts(run)["Change in wall: b against a"], "middle faint")]
     assert {"0", "1×"} & set(labels[1:-1])
 
@@ -129,7 +133,8 @@ def test_the_speed_up_is_over_the_fewest_threads():
     chart = charts(shapes.scaling())["Speed-up in wall by threads"]
     read = reader(chart, vertical=True, log=True)
     marks = of_class(of_class(chart, "s1")[-1], "mark")
-    assert [read(start_of(mark)[1]) for mark in marks] == pytest.approx([1 / (0.05 + 0.95 / 2**n) for n in range(6)], rel=0.04)
+    amdahl = [1 / (0.05 + 0.95 / 2**n) for n in range(6)]
+    assert [read(start_of(mark)[1]) for mark in marks] == pytest.approx(amdahl, rel=0.04)
 
 
 def test_the_front_holds_the_variants_that_none_beats():
@@ -145,6 +150,15 @@ def test_a_heat_map_shows_values_and_statuses():
     assert cells["budget=384, batch=1\n462,500"] == "s0 heat1" and cells["budget=256, batch=4\n1,975,000"] == "s0 heat6"
 
 
+def test_a_large_heat_map_without_verdicts_shades_the_medians():
+    def trial(axes, v, number):
+        return {"status": "timeout"} if axes == {"n": 3, "m": 7} else axes["n"] * axes["m"]
+    chart = charts(made_up(trial, matrix={"n": range(1, 41), "m": range(1, 41)}, rounds=1))["wall by n and m: b"]
+    cells = {group.get("class"): group[0].get("d") for group in chart if "crowd" in group.get("class", "")}
+    assert cells["bad heat0 crowd"] == "M6 2h1v1h-1z" and "M39 39h" in cells["s0 heat6 crowd"]
+    assert "".join(cells.values()).count("M") == 1600
+
+
 def test_a_noisy_comparison_gets_no_mark():
     run = made_up(lambda axes, v, number: (1 + v * 0.37) * (1 + number % 3), max_cv=0.05)
     assert list(charts(run)) == ["Distribution of wall", "wall by round"]
@@ -155,7 +169,8 @@ def test_many_trials_are_thinned_and_the_step_still_shows():
     assert len(report(run, "html")) < 40_000
     chart = charts(run)["wall by round"]
     round_at, wall_at = reader(chart), reader(chart, vertical=True)
-    points = [(round_at(float(x)), wall_at(float(y))) for x, y in re.findall(r"([\d.]+) ([\d.]+)", of_class(chart, "line")[0].get("d"))]
+    points = [(round_at(float(x)), wall_at(float(y))) for x,
+              y in re.findall(r"([\d.]+) ([\d.]+)", of_class(chart, "line")[0].get("d"))]
     assert next(number for number, wall in points if wall > 0.00115) == pytest.approx(14000, abs=200)
 
 
@@ -165,13 +180,16 @@ def test_any_run_gives_sound_markup(seed):
     page = report(run, "html").split("<body>")[1]
     ours = set("main h1 h2 nav a p ul li code pre details summary div table thead tbody tr th td svg path figure "
                "figcaption b g title text rect footer".split())
-    assert set(re.findall(r"<(\w+)", page)) <= ours and not re.search(r"\b(nan|inf)\b|\(null\)|[\0-\t\v-\x1f\u202e]", page)
+    assert set(re.findall(r"<(\w+)", page)) <= ours
+    assert not re.search(r"\b(nan|inf)\b|\(null\)|[\0-\t\v-\x1f\u202e]", page)
     assert all(of_class(chart, "line", "mark", "hollow", "median", "cell") for chart in charts(run).values())
 
 
-@pytest.mark.parametrize("levels", [(1e-320, 5e-324, 1e-310), (-1.7e308, 0, 1.7e308), (1e-300, 1, 1e300), (1, 1 + 2e-16, 1)])
+@pytest.mark.parametrize("levels",
+                         [(1e-320, 5e-324, 1e-310), (-1.7e308, 0, 1.7e308), (1e-300, 1, 1e300), (1, 1 + 2e-16, 1)])
 def test_the_ends_of_the_numbers_can_be_drawn(levels):
-    run = made_up(lambda axes, v, number: levels[(axes["threads"] + v + number // 9) % 3], matrix={"threads": [1, 2, 3], "m": [1, 2]})
+    run = made_up(lambda axes, v, number: levels[(axes["threads"] + v + number // 9) % 3],
+                  matrix={"threads": [1, 2, 3], "m": [1, 2]})
     drawn = "".join(ElementTree.tostring(chart, "unicode") for chart in charts(run).values())
     assert drawn and not re.search(r"nan|inf", drawn)
 

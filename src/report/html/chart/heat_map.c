@@ -4,6 +4,7 @@
 
 #define LONGEST_LABEL 130.0
 #define MOST_HEIGHT 520.0
+#define NARROWEST_WITH_STATUS 44.0
 
 enum { MOST_CELLS_WITH_TIPS = 1000 };
 
@@ -63,9 +64,9 @@ static void draw_cell(struct svg svg, const struct grid *grid, const struct heat
     double y = grid->top + (double)cell->row * grid->cell_height, room = grid->cell_width - 4;
     svg_begin_group(svg, shade_class(svg.arena, cell->look, cell->shade), cell->tip);
     svg_rect(svg, "cell", x + 0.5, y + 0.5, grid->cell_width - 1, grid->cell_height - 1);
-    const char *text = cell->shade ? (with_values ? cell->text : NULL)
-                       : room < 40 ? "×"
-                                   : svg_fit(svg.arena, cell->text, room);
+    const char *text = cell->shade                                ? (with_values ? cell->text : NULL)
+                       : grid->cell_width < NARROWEST_WITH_STATUS ? "×"
+                                                                  : svg_fit(svg.arena, cell->text, room);
     if (grid->cell_height >= TEXT_HEIGHT && svg_text_width(text) <= room)
         svg_text(svg, "middle", x + grid->cell_width / 2, y + grid->cell_height / 2, text);
     svg_end_group(svg);
@@ -110,19 +111,27 @@ const char *heat_map_draw(struct arena *arena, const struct heat_map *map)
     AUTO_ARENA scratch = {0};
     struct svg svg = {&out, &scratch};
     struct grid grid = choose_grid(map);
+    bool is_crowd = map->cells.count > MOST_CELLS_WITH_TIPS || grid.cell_width < 4 || grid.cell_height < 4;
     double bottom = grid.top + grid.cell_height * (double)map->rows.count;
-    svg_begin(svg, bottom + TEXT_HEIGHT + 14,
+    bool values_fit = true, has_holes = false;
+    FOR_EACH (cell, &map->cells) {
+        values_fit = values_fit && (!cell->shade || svg_text_width(cell->text) <= grid.cell_width - 4);
+        has_holes = has_holes || !cell->shade;
+    }
+    bool explains_holes =
+        has_holes && (is_crowd || grid.cell_width < NARROWEST_WITH_STATUS || grid.cell_height < TEXT_HEIGHT);
+    svg_begin(svg, bottom + TEXT_HEIGHT * (1 + explains_holes) + 16,
               arena_printf(&scratch, "Heat map, by %s and %s", map->row_title, map->column_title));
     draw_labels(svg, map, &grid);
-    bool values_fit = true;
-    FOR_EACH (cell, &map->cells)
-        values_fit = values_fit && (!cell->shade || svg_text_width(cell->text) <= grid.cell_width - 4);
-    if (map->cells.count > MOST_CELLS_WITH_TIPS || grid.cell_width < 4 || grid.cell_height < 4)
+    if (is_crowd)
         draw_crowd(svg, map, &grid);
     else
         FOR_EACH (cell, &map->cells)
             draw_cell(svg, &grid, cell, values_fit);
     draw_key(svg, map, bottom + 12 + TEXT_HEIGHT / 2);
+    if (explains_holes)
+        svg_text(svg, "middle faint", CHART_WIDTH / 2, bottom + 14 + TEXT_HEIGHT * 1.5,
+                 is_crowd ? "Black or white cells failed or were skipped." : "Dashed cells failed or were skipped.");
     svg_end(svg);
     return buffer_keep(&out, arena);
 }

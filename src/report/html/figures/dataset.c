@@ -22,7 +22,7 @@ static void add_summary(struct dataset *dataset, const struct summary *summary)
     if (last && last->items->case_index == summary->case_index && last->items->keys == summary->keys)
         last->count++;
     else
-        last = ARRAY_ADD(arena, &dataset->places, (struct place){summary, 1});
+        ARRAY_ADD(arena, &dataset->places, (struct place){summary, 1});
     ARRAY_ADD(arena, &dataset->data, (struct datum){summary->case_index, summary->variant_index, summary});
     dataset->varies =
         dataset->varies || summary->min < summary->max || summary->min != dataset->places.items->items->min;
@@ -178,9 +178,9 @@ struct groups dataset_split(const struct dataset *dataset, const struct group *w
             if (mask >> c & 1)
                 key[used++] = dataset->coordinates.items[c].positions[datum];
         size_t at = lookup_add(&seen, &scratch, (struct str){(const char *)key, used * sizeof *key}, groups.count);
-        if (at == groups.count)
-            ARRAY_ADD(dataset->story->arena, &groups, (struct group){0});
-        ARRAY_ADD(dataset->story->arena, &groups.items[at].data, datum);
+        struct group *group =
+            at < groups.count ? &groups.items[at] : ARRAY_ADD(dataset->story->arena, &groups, (struct group){0});
+        ARRAY_ADD(dataset->story->arena, &group->data, datum);
     }
     return groups;
 }

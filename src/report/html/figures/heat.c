@@ -1,4 +1,4 @@
-/* A sweep over two axes, as a heat map: of the changes if there are verdicts, else of the medians. */
+/* A sweep over two axes, as a heat map: of the changes if there are any, else of the medians. */
 #include "report/html/chart/heat_map.h"
 #include "report/html/figures/figures.h"
 #include "report/story/lines.h"
@@ -41,11 +41,19 @@ static bool choose_plane(struct plane *plane)
            (most->source == next->source && most->source != SOURCE_KEY);
 }
 
+static bool is_difference(const struct comparison *c)
+{
+    return c && (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE);
+}
+
+/* Without a single difference, the changes would be one grey field, and the medians say more. */
 static void find_comparisons(struct plane *plane)
 {
     const struct story *story = plane->dataset->story;
-    if (!plane->dataset->metric->judged || !story->judged.count || plane->down->source == SOURCE_VARIANT_AXIS ||
-        plane->across->source == SOURCE_VARIANT_AXIS)
+    bool any_differs = false;
+    FOR_EACH (c, &story->judged)
+        any_differs = any_differs || ((*c)->variant->metric_index == plane->dataset->metric_index && is_difference(*c));
+    if (!any_differs || plane->down->source == SOURCE_VARIANT_AXIS || plane->across->source == SOURCE_VARIANT_AXIS)
         return;
     plane->comparisons = ARENA_ARRAY(story->arena, const struct comparison *, story->analysis->summaries.count);
     FOR_EACH (c, &story->judged) {
@@ -67,8 +75,7 @@ static double depth_of(const struct plane *plane, const struct datum *datum)
     const struct comparison *c = comparison_of(plane, datum);
     if (!plane->comparisons)
         return datum->summary ? datum->summary->median : NAN;
-    bool differs = c && !c->noisy && (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE);
-    return differs ? fabs(comparison_badness(plane->dataset->metric, c)) : 0;
+    return is_difference(c) && !c->noisy ? fabs(comparison_badness(plane->dataset->metric, c)) : 0;
 }
 
 static unsigned shade_between(const struct axis *range, double depth, unsigned lightest)
@@ -81,7 +88,7 @@ static void fill_change(struct heat_cell *cell, const struct plane *plane, const
                         const struct axis *range, double depth)
 {
     struct arena *arena = plane->dataset->story->arena;
-    bool differs = c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE;
+    bool differs = is_difference(c);
     const char *change = wording_comparison_change(arena, plane->dataset->metric, c), *times = strstr(change, "× ");
     cell->look = differs || c->verdict == VERDICT_INVALID ? look_of_tone(wording_tone(c)) : LOOK_NEUTRAL;
     cell->shade = c->verdict == VERDICT_INVALID ? 0 : differs ? shade_between(range, depth, 2) : 1;
@@ -135,7 +142,7 @@ static void add_map(struct figures *figures, const struct plane *plane, const st
     const struct story *story = dataset->story;
     struct axis range = {.to = 1};
     struct indices placed = {0};
-    size_t values = 0;
+    bool is_telling = false;
     FOR_EACH (index, &panel->data) {
         const struct datum *datum = &dataset->data.items[*index];
         if (plane->down->positions[*index] == NO_INDEX || plane->across->positions[*index] == NO_INDEX)
@@ -143,9 +150,10 @@ static void add_map(struct figures *figures, const struct plane *plane, const st
         ARRAY_ADD(story->arena, &placed, *index);
         axis_include(&range, depth_of(plane, datum));
         axis_include(&range, plane->comparisons ? 0 : NAN);
-        values += plane->comparisons ? comparison_of(plane, datum) != NULL : datum->summary != NULL;
+        is_telling = is_telling || is_difference(comparison_of(plane, datum));
     }
-    if (values < 2 || placed.count * 2 <= plane->down->labels.count * plane->across->labels.count)
+    is_telling = is_telling || (!plane->comparisons && range.low < range.high);
+    if (!is_telling || placed.count * 2 <= plane->down->labels.count * plane->across->labels.count)
         return;
     range.kind = range.low > 0 && range.high > 20 * range.low ? AXIS_LOG : AXIS_LINEAR;
     struct heat_map map = {plane->down->name, plane->across->name, plane->down->labels, plane->across->labels};
