@@ -156,6 +156,9 @@ static bool keep_logs(struct attempt *attempt, const struct launch *launch, cons
                       struct error *err)
 {
     struct worker *worker = attempt->worker;
+    /* Many programs pass although their output was cut off, and a cut number is a wrong one. */
+    if ((launch->out.kind == OUTPUT_FILE || outcome->stderr_bytes > 0) && !runner_check_room(attempt->runner, err))
+        return false;
     if (outcome->stderr_bytes > 0) {
         attempt->has_logs = true;
         if (!worker_keep_spool(worker, 2, path_join(attempt->arena, attempt->trial.dir, "stderr"), err))

@@ -99,7 +99,8 @@ bool worker_wait(struct worker *worker, struct slot *slot, double seconds, bool 
             return false;
         if (*ended || runner_is_interrupted(runner) || clock_seconds() >= deadline)
             return true;
-        runner->setup.observer->waiting(runner->setup.observer);
+        if (!tick(worker, &(struct vigil){0}, err))
+            return false;
     }
 }
 
