@@ -1,15 +1,15 @@
 # Which tile shape transposes a matrix fastest, and by how much does it beat the untiled loop?
+# For another grid: assay run --set rows=8,32,128 --set columns=1,2,4,8
 name: autotune
-params: {largest: 64}
 variants:
-  untiled: {params: {rows: 1, columns: 1024}}
+  untiled:
+    params: {defines: [-DROWS=1, -DCOLUMNS=SIDE]}
   tiled:
-    matrix:
-      rows: {range: [4, "{largest}"], factor: 4}
-      columns: {range: [4, "{largest}"], factor: 4}
+    matrix: {rows: [4, 16, 64], columns: [4, 16, 64]}
     exclude: [rows * columns > 1024] # a constraint of the search space
+    params: {defines: ["-DROWS={rows}", "-DCOLUMNS={columns}"]}
 
-build: cc -O2 -DROWS={rows} -DCOLUMNS={columns} -o {dir.variant}/transpose {dir.spec}/transpose.c
+build: cc -O2 {defines} -o {dir.variant}/transpose {dir.spec}/transpose.c
 run: "{dir.variant}/transpose"
 rounds: {max_time: 15s}
 

@@ -1,13 +1,12 @@
 # How does an MPI program scale? Each rank count is a variant, so all are interleaved and compared with one rank.
-# On a larger machine: assay run --set most=32 --set limit=20000000
+# On a larger machine: assay run --set ranks=1,8,16,32 --set limit=20000000
 name: mpi
-params: {most: 2, limit: 1500000}
+params: {limit: 1500000}
 setup: {run: "mpicc -O2 -o {dir.run}/primes {dir.spec}/primes.c", per: run}
 
 variants:
   mpi:
-    matrix:
-      ranks: {range: [1, "{most}"], factor: 2}
+    matrix: {ranks: [1, 2]}
 prefix: mpirun -n {ranks}
 run: "{dir.run}/primes {limit}"
 timeout: 5m

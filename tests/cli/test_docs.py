@@ -4,7 +4,8 @@ yaml          is planned as a spec. A fragment gets the keys that it lacks.
 sh, console   every `assay` command in it must parse, as must those of a workflow. `run` and `plan` are also planned,
               with the spec that they name or else the last one above them, and `time` must make its spec.
 
-The tutorial is followed step by step. If an example names a file that must exist, add it to FILES.
+Commands within a sentence must parse too. The tutorial is followed step by step.
+If an example names a file that must exist, add it to FILES.
 """
 import os
 import re
@@ -21,11 +22,13 @@ FILES = ["images/cat.bin", "build/bin/bench.reduce"]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 COMMAND = re.compile(r"(?:^|[|&;]|\$\(|\brun:|^\$) *(?:\w+=\S* +)*(?:\S*/)?assay +(?=[a-z-])")
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
 
 def blocks(page):
     return [(language, textwrap.dedent(text)) for language, text in BLOCK.findall(page.read_text())]
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
 
 
 def commands(script):
@@ -54,13 +57,20 @@ def whole_spec(text):
     return text if launches else text + "run: 'true'\n"
 
 
+def own_words(words):
+    return words[:words.index("--")] if "--" in words else words
+
+
+def check_options(assay, words):
+    assay(*own_words(words), "--help")  # options are read from the left, so all others are read first
+
+
 def check_command(assay, words):
-    end = words.index("--") if "--" in words else len(words)
-    assay(*words[:end], "--help")  # options are read from the left, so all others are read first
+    check_options(assay, words)
     if words[0] == "time":
         assay("time", "--print-spec", *words[1:])
     elif words[0] in ("run", "plan"):
-        for name in words[1:end]:
+        for name in own_words(words):
             if name.endswith(".yaml") and not name.startswith("examples/") and not (assay.folder / name).exists():
                 assay.write(name, (assay.folder / "assay.yaml").read_bytes())
         assay("plan", *words[1:])
@@ -78,6 +88,9 @@ def check_page(assay, page):
         elif language in ("yaml", "sh", "console"):
             for words in commands(text):
                 check_command(assay, words)
+    for span in re.findall(r"`(assay [^`]+)`", prose(page)):
+        for words in commands(span.replace("\n", " ")):
+            check_options(assay, words)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name != "tutorial.md"], ids=lambda page: page.name)
@@ -112,10 +125,6 @@ def test_the_tutorial_can_be_followed(assay):
     assert [0 < summary["median"] < 100 for summary in select(results["summaries"], metric="percent")] == [True, True]
 
 
-def prose(page):
-    return BLOCK.sub("", page.read_text())
-
-
 def links(text):
     text = re.sub(r"`[^`\n]*`", "", text)
     targets = re.findall(r"\]\(([^)\s]+)\)", text) + re.findall(r'(?:src|href)="([^"]+)"', text)
@@ -128,7 +137,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_resolve(page):
     def resolves(link):
         path, _, anchor = link.partition("#")

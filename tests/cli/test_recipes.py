@@ -24,7 +24,8 @@ def test_the_index_lists_every_example():
 
 def test_memory_tells_a_refusal_from_a_kill(assay):
     results = run_recipe(assay, "memory", "--set", "mib=8,256", "--set", "bytes=200000")
-    failed = {(t["case"], t["variant"]): t["failure"] or t["status"] for t in results["trials"] if t["status"] != "pass"}
+    failed = {(trial["case"], trial["variant"]): trial["failure"] or trial["status"]
+              for trial in results["trials"] if trial["status"] != "pass"}
     assert failed == {("8", "xz"): "refused", ("8", "zstd"): "out-of-memory"}
     assert len(results["trials"]) == 6
 
