@@ -1,6 +1,11 @@
-# The bare launch loop that assay's own cost is measured against.
+# The programs that the benchmarks launch, and the bare loop that assay's own cost is measured against.
 if(ASSAY_TESTS)
-  add_executable(bench_floor bench/floor.c)
-  target_compile_options(bench_floor PRIVATE ${source_warnings})
-  set_target_properties(bench_floor PROPERTIES OUTPUT_NAME floor RUNTIME_OUTPUT_DIRECTORY bench)
+  foreach(name floor noop spin)
+    add_executable(bench_${name} bench/${name}.c)
+    target_compile_options(bench_${name} PRIVATE ${source_warnings})
+    set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY bench)
+  endforeach()
+  target_compile_options(bench_noop PRIVATE -fno-stack-protector)
+  target_link_options(bench_noop PRIVATE -static -nostartfiles)
+  target_link_options(bench_spin PRIVATE -static)
 endif()

@@ -23,32 +23,6 @@ char *buffer_reserve(struct buffer *buffer, size_t extra)
     return buffer->data + buffer->len;
 }
 
-void buffer_set_len(struct buffer *buffer, size_t len)
-{
-    buffer->len = len;
-    if (buffer->data)
-        buffer->data[len] = '\0';
-}
-
-void buffer_add_str(struct buffer *buffer, struct str s)
-{
-    if (!s.data)
-        return;
-    memcpy(buffer_reserve(buffer, s.len), s.data, s.len);
-    buffer_set_len(buffer, buffer->len + s.len);
-}
-
-void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_add_str(buffer, str_of(text));
-}
-
-void buffer_add_char(struct buffer *buffer, char c)
-{
-    *buffer_reserve(buffer, 1) = c;
-    buffer_set_len(buffer, buffer->len + 1);
-}
-
 void buffer_add_repeated(struct buffer *buffer, char c, size_t count)
 {
     memset(buffer_reserve(buffer, count), c, count);

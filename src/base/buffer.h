@@ -13,11 +13,35 @@ void buffer_release(struct buffer *buffer);
 
 /* Makes room for extra more bytes, and gives the place for them. Follow with buffer_set_len. */
 __attribute__((returns_nonnull)) char *buffer_reserve(struct buffer *buffer, size_t extra);
-void buffer_set_len(struct buffer *buffer, size_t len);
 
-void buffer_add(struct buffer *buffer, const char *text);
-void buffer_add_str(struct buffer *buffer, struct str s);
-void buffer_add_char(struct buffer *buffer, char c);
+static inline void buffer_set_len(struct buffer *buffer, size_t len)
+{
+    buffer->len = len;
+    if (buffer->data)
+        buffer->data[len] = '\0';
+}
+
+static inline void buffer_add_str(struct buffer *buffer, struct str s)
+{
+    if (!s.data)
+        return;
+    bool has_room = buffer->data && s.len < buffer->capacity - buffer->len;
+    char *end = has_room ? buffer->data + buffer->len : buffer_reserve(buffer, s.len);
+    memcpy(end, s.data, s.len);
+    end[s.len] = '\0';
+    buffer->len += s.len;
+}
+
+static inline void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_add_str(buffer, str_of(text));
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char c)
+{
+    buffer_add_str(buffer, (struct str){&c, 1});
+}
+
 void buffer_add_repeated(struct buffer *buffer, char c, size_t count);
 PRINTF_LIKE(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 PRINTF_LIKE(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);

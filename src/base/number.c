@@ -89,6 +89,15 @@ static void write_fixed(struct buffer *out, bool negative, uint64_t digits, int 
     buffer_add_str(out, (struct str){start, (size_t)(end - start)});
 }
 
+/* nanos is from 1 to 99,999. */
+static void write_nanos_with_exponent(struct buffer *out, bool negative, uint64_t nanos)
+{
+    int decimals = (nanos >= 10) + (nanos >= 100) + (nanos >= 1000) + (nanos >= 10000);
+    write_fixed(out, negative, nanos, decimals);
+    buffer_add(out, "e-0");
+    buffer_add_char(out, (char)('9' - decimals));
+}
+
 static void write_shortest(struct buffer *out, double number)
 {
     char text[32];
@@ -108,6 +117,8 @@ void number_write(struct buffer *out, double number)
         write_fixed(out, number < 0, (uint64_t)size, 0);
     else if (size >= 1e-4 && size < 1e6 && nanos / 1e9 == size)
         write_fixed(out, number < 0, (uint64_t)nanos, 9);
+    else if (size < 1e-4 && nanos / 1e9 == size)
+        write_nanos_with_exponent(out, number < 0, (uint64_t)nanos);
     else if (isfinite(number) && size == floor(size))
         buffer_printf(out, "%.0f", number);
     else

@@ -1,6 +1,5 @@
 #include "base/path.h"
 
-#include "base/buffer.h"
 #include "base/lookup.h"
 #include "base/memory.h"
 
@@ -17,7 +16,9 @@ char *path_join(struct arena *arena, const char *folder, const char *path)
         path += 1 + strspn(path + 1, "/");
     if (!*path || text_equal(path, "."))
         return arena_text(arena, folder);
-    return arena_printf(arena, "%s%s%s", folder, str_ends_with(str_of(folder), "/") ? "" : "/", path);
+    char *joined = arena_alloc(arena, strlen(folder) + strlen(path) + 2, 1), *end = stpcpy(joined, folder);
+    stpcpy(end[-1] == '/' ? end : stpcpy(end, "/"), path);
+    return joined;
 }
 
 char *path_parent(struct arena *arena, const char *path)
@@ -50,15 +51,21 @@ char *path_current(struct arena *arena)
     return arena_text(arena, folder ? folder : ".");
 }
 
+static bool is_harmless(char c, bool is_first)
+{
+    return is_word_char(c) || (!is_first && (c == '-' || c == '.' || c == ',' || c == '=' || c == '+'));
+}
+
 char *path_safe_name(struct arena *arena, const char *text)
 {
-    AUTO_BUFFER name = {0};
-    for (const char *c = text; *c && name.len < LONGEST_SAFE_NAME; c++) {
-        bool harmless = is_word_char(*c) || (c != text && strchr("-.,=+", *c));
-        buffer_add_str(&name, harmless ? (struct str){c, 1} : str_of("_"));
-    }
+    struct str start = {text, strnlen(text, LONGEST_SAFE_NAME)};
+    char *name = arena_str(arena, start);
+    bool is_unchanged = start.len && !text[start.len];
+    for (char *c = name; *c; c++)
+        if (!is_harmless(*c, c == name)) {
+            *c = '_';
+            is_unchanged = false;
+        }
     /* No unchanged name holds '~', so a changed one cannot collide with it. */
-    if (!name.len || !str_is(buffer_str(&name), text))
-        buffer_printf(&name, "~%012" PRIx64, hash_bytes(str_of(text)) >> 16);
-    return buffer_keep(&name, arena);
+    return is_unchanged ? name : arena_printf(arena, "%s~%012" PRIx64, name, hash_bytes(str_of(text)) >> 16);
 }

@@ -43,7 +43,7 @@ bool str_next_word(struct str *rest, struct str *word);
 /* NULL equals only NULL. */
 static inline bool text_equal(const char *a, const char *b)
 {
-    return a == b || (a && b && strcmp(a, b) == 0);
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 static inline bool is_blank(char c)

@@ -107,13 +107,30 @@ static void explain_failure(struct hearing *hearing)
         hearing_penalise(hearing);
 }
 
+/* An expression about rows is true of a trial if it is true of one of them. */
+static bool test_any_row(struct hearing *hearing, const struct node *node, bool *holds, struct error *err)
+{
+    bool concerns_rows = false, tested = true;
+    for (size_t source = 0; hearing->rows_of_rule && source < hearing->spec->extracts.count; source++) {
+        if (!hearing_concerns_rows(hearing, node->expression, source))
+            continue;
+        concerns_rows = true;
+        struct row_range range = hearing->rows_of_rule[source];
+        for (size_t i = range.from; i < range.to && tested && !*holds; i++) {
+            hearing->bindings->row = &hearing->trial->rows.items[i];
+            tested = setting_test(node, &hearing->bindings->scope, holds, err);
+        }
+    }
+    hearing->bindings->row = NULL;
+    return concerns_rows ? tested : setting_test(node, &hearing->bindings->scope, holds, err);
+}
+
 static void ask_stop_if(struct hearing *hearing)
 {
     AUTO_ERROR err = {0};
     const struct node *stop_if = node_get(hearing->spec->root, "stop_if");
     /* A failed trial often lacks the value that is asked about. */
-    if (!setting_test(stop_if, &hearing->bindings->scope, &hearing->trial->stops_sweep, &err) &&
-        !trial_failed(hearing->trial))
+    if (stop_if && !test_any_row(hearing, stop_if, &hearing->trial->stops_sweep, &err) && !trial_failed(hearing->trial))
         ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
                   arena_printf(hearing->arena, "stop_if could not be worked out, so the sweep goes on: %s.",
                                error_summary(&err, hearing->arena)));

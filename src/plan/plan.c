@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "base/path.h"
 #include "base/random.h"
 #include "base/suggest.h"
@@ -154,22 +155,31 @@ const char *plan_label(const struct plan *plan, size_t case_index, size_t varian
     return in_case ? in_case : variant && outline->variants.count > 1 ? variant : outline->name;
 }
 
-const char *plan_trial_dir(const struct plan *plan, const struct trial *trial, struct arena *arena)
+const char *plan_lane_dir(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena)
+{
+    return arena_printf(arena, "trials/%s/%s", path_safe_name(arena, plan->outline.cases.items[case_index].name),
+                        path_safe_name(arena, plan->outline.variants.items[variant_index].name));
+}
+
+static void add_number(struct buffer *dir, const char *before, unsigned number)
+{
+    buffer_add(dir, before);
+    number_write(dir, number);
+}
+
+const char *plan_trial_dir(const char *lane_dir, const struct trial *trial, struct arena *arena)
 {
     AUTO_BUFFER dir = {0};
-    buffer_add(&dir, "trials/");
-    buffer_add(&dir, path_safe_name(arena, plan->outline.cases.items[trial->case_index].name));
-    buffer_add_char(&dir, '/');
-    buffer_add(&dir, path_safe_name(arena, plan->outline.variants.items[trial->variant_index].name));
+    buffer_add(&dir, lane_dir);
+    if (trial->round >= ROUNDS_PER_FOLDER)
+        add_number(&dir, "/", trial->round / ROUNDS_PER_FOLDER);
     if (trial->kind == TRIAL_WARMUP)
-        buffer_printf(&dir, "/warmup-%u", trial->warmup_index);
+        add_number(&dir, "/warmup-", trial->warmup_index);
     else if (trial->kind == TRIAL_EVIDENCE)
         buffer_add(&dir, "/evidence");
-    else if (trial->round < ROUNDS_PER_FOLDER)
-        buffer_printf(&dir, "/%u", trial->round);
     else
-        buffer_printf(&dir, "/%uk/%u", trial->round / ROUNDS_PER_FOLDER, trial->round);
+        add_number(&dir, trial->round >= ROUNDS_PER_FOLDER ? "k/" : "/", trial->round);
     if (trial->writer > 1)
-        buffer_printf(&dir, ".%u", trial->writer);
+        add_number(&dir, ".", trial->writer);
     return buffer_keep(&dir, arena);
 }

@@ -44,14 +44,25 @@ static void add_script(struct arena *arena, struct texts *argv, const char *scri
         ARRAY_ADD(arena, argv, "sh");
 }
 
+static struct value variable_value(struct arena *arena, struct value value)
+{
+    bool unsets = value.kind == VALUE_NIL || (value.kind == VALUE_BOOL && !value.boolean);
+    return value_text(unsets ? NULL : value_display(arena, value));
+}
+
 static void set_variables(struct arena *arena, struct recipe *recipe, struct members variables)
 {
-    FOR_EACH (variable, &variables) {
-        struct value value = variable->value;
-        bool unsets = value.kind == VALUE_NIL || (value.kind == VALUE_BOOL && !value.boolean);
-        members_set(arena, &recipe->command.env, variable->name,
-                    value_text(unsets ? NULL : value_display(arena, value)));
-    }
+    FOR_EACH (variable, &variables)
+        members_set(arena, &recipe->command.env, variable->name, variable_value(arena, variable->value));
+}
+
+static const char *variable_change(struct arena *arena, const struct member *variable)
+{
+    if (!variable->value.text)
+        return variable->name;
+    char *change = arena_alloc(arena, strlen(variable->name) + strlen(variable->value.text) + 2, 1);
+    stpcpy(stpcpy(stpcpy(change, variable->name), "="), variable->value.text);
+    return change;
 }
 
 static void add_program(struct arena *arena, struct recipe *recipe, const char *name, const char **found)
@@ -108,9 +119,7 @@ static bool fill_recipe(struct bindings *bindings, struct value settings, const 
     *launch =
         (struct launch){.argv = *argv, .cwd = recipe->command.cwd, .timeout = value_get_number(settings, "timeout", 0)};
     FOR_EACH (variable, &recipe->command.env)
-        ARRAY_ADD(arena, &launch->env,
-                  variable->value.text ? arena_printf(arena, "%s=%s", variable->name, variable->value.text)
-                                       : variable->name);
+        ARRAY_ADD(arena, &launch->env, variable_change(arena, variable));
 
     add_program(arena, recipe, argv->items[0], &launch->program);
     if (script && !own_start && !launch->program) /* PATH was changed for the script's sake */
@@ -176,15 +185,51 @@ static void set_stdout(struct bindings *bindings, const char *where, struct tria
     trial->stdout_file = use == NO_INDEX ? bindings_path(bindings, where) : NULL;
 }
 
+static bool evaluate_env(struct bindings *bindings, struct trial_recipe *trial, struct error *err)
+{
+    struct arena *arena = bindings->scope.arena;
+    struct members *env = &trial->recipe.command.env;
+    FOR_EACH (variable, &node_as_map(node_get(bindings->launch, "env"))->entries) {
+        unsigned touched_before = bindings->touched;
+        struct value value;
+        bindings->touched = 0;
+        if (!setting_evaluate(variable->node, &bindings->scope, &value, err))
+            return false;
+        if (bindings->touched && !text_equal(variable->name, "PATH")) { /* which decides the program */
+            ARRAY_ADD(arena, &trial->moving_env, env->count);
+            bindings->touched = 0;
+        }
+        bindings->touched |= touched_before;
+        ARRAY_ADD(arena, env, (struct member){variable->name, variable_value(arena, value)});
+    }
+    return true;
+}
+
+bool recipe_move_env(struct bindings *bindings, struct trial_recipe *trial, struct error *err)
+{
+    struct arena *arena = bindings->scope.arena;
+    struct members *env = &trial->recipe.command.env;
+    struct texts *changes = &trial->recipe.launch.env;
+    const struct node *variables = node_as_map(node_get(bindings->launch, "env"));
+    env->items = arena_copy(arena, env->items, env->count, sizeof *env->items);
+    changes->items = arena_copy(arena, changes->items, changes->count, sizeof *changes->items);
+    FOR_EACH (index, &trial->moving_env) {
+        struct value value;
+        if (!setting_evaluate(variables->entries.items[*index].node, &bindings->scope, &value, err))
+            return false;
+        env->items[*index].value = variable_value(arena, value);
+        changes->items[*index] = variable_change(arena, &env->items[*index]);
+    }
+    return true;
+}
+
 bool recipe_for_trial(struct bindings *bindings, struct trial_recipe *trial, struct error *err)
 {
-    /* env comes last, since now_ns is usually there. */
-    static const char *const names[] = {"cwd",    "stdin",      "stdout", "exit_codes", "timeout",
-                                        "memory", "max_output", "cpus",   "numa",       "nice",
-                                        "prefix", "run",        "shell",  "flags",      "env"};
+    static const char *const names[] = {"cwd",  "stdin", "stdout", "exit_codes", "timeout", "memory", "max_output",
+                                        "cpus", "numa",  "nice",   "prefix",     "run",     "shell",  "flags"};
     struct value settings;
     *trial = (struct trial_recipe){0};
-    if (!evaluate_keys(bindings, names, COUNT_OF(names), &settings, err) ||
+    if (!evaluate_keys(bindings, names, COUNT_OF(names), &settings, err) || !evaluate_env(bindings, trial, err) ||
         !check_range(bindings, "exit_codes", value_get(settings, "exit_codes"), 0, HIGHEST_EXIT_CODE, err) ||
         !check_range(bindings, "nice", value_get(settings, "nice"), -NICE_RANGE, NICE_RANGE, err) ||
         !check_range(bindings, "numa", value_get(settings, "numa"), 0, HIGHEST_NUMA_NODE, err) ||

@@ -18,9 +18,13 @@ struct trial_recipe {
     enum stdout_use stdout_use;
     const char *stdout_file;
     struct value exit_codes;
+    struct indices moving_env; /* the variables that may differ in the next trial */
 };
 
+/* What only the moving variables touch is not added to the bindings' touched. */
 MUST_CHECK bool recipe_for_trial(struct bindings *bindings, struct trial_recipe *trial, struct error *err);
+/* Brings a copy of an earlier trial's recipe up to date, where nothing but variables can have changed. */
+MUST_CHECK bool recipe_move_env(struct bindings *bindings, struct trial_recipe *trial, struct error *err);
 bool recipe_accepts_exit_code(const struct trial_recipe *trial, int exit_code);
 
 /* As setting_evaluate gives them. */

@@ -95,7 +95,10 @@ static bool read_executables(struct source_reader *reader, struct error *err)
         if (fits && file_is_regular(path) && access(path, X_OK) == 0)
             add_file(reader, folder, *name);
     }
-    return true;
+    if (reader->values->count || !pattern || !strchr(pattern, '{') || value_get_bool(reader->source, "optional"))
+        return true;
+    error_set(err, "no program in %s matches '%s'", folder, pattern);
+    return FAIL_HINT(err, "a regex is never filled in; to choose cases from the command line, use --only");
 }
 
 static bool add_records(struct source_reader *reader, const struct values *records, const char *path, struct error *err)

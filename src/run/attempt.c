@@ -29,7 +29,9 @@ void attempt_begin(struct attempt *attempt, struct worker *worker, struct case_r
                   .exit_code = NO_EXIT_CODE,
                   .host = runner->host},
     };
-    attempt->trial.dir = plan_trial_dir(runner->plan, &attempt->trial, arena);
+    if (!lane->dir)
+        lane->dir = plan_lane_dir(runner->plan, run->index, lane->variant_index, &run->arena);
+    attempt->trial.dir = plan_trial_dir(lane->dir, &attempt->trial, arena);
     if (lane->repeats)
         attempt->trial.dir = arena_printf(arena, "%s-again-%u", attempt->trial.dir, lane->repeats);
     attempt->bindings.trial_dir = attempt->trial.dir;
@@ -50,6 +52,8 @@ void attempt_add_steps(struct attempt *attempt, const struct hook_result *result
 bool attempt_clear_up(struct attempt *attempt, struct error *err)
 {
     struct runner *runner = attempt->runner;
+    if (!attempt->has_logs && !attempt->bindings.made_scratch)
+        return true;
     const char *dir = path_join(attempt->arena, runner->folder, attempt->trial.dir);
     /* It was captured only to be hashed. */
     if (runner->plan->spec->compares_stdout && attempt->recipe && attempt->recipe->stdout_use > STDOUT_FILE &&

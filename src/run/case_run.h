@@ -18,9 +18,10 @@ struct lane {
     const struct conditions *conditions;
     const struct trial_recipe *recipe;
 
+    const char *dir;
     struct texts programs;
     const char *fingerprint; /* of those, at the last launch */
-    bool is_identified;
+    bool is_identified, has_changed;
     double last_wall;
     double seconds; /* of the trials that were in the record at the start */
 };

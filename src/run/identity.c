@@ -1,4 +1,5 @@
 /* Warnings that what was compared is not what the user thinks. */
+#include "base/file.h"
 #include "model/value_json.h"
 #include "run/case_run.h"
 #include "run/programs.h"
@@ -12,7 +13,12 @@ static bool hooks_may_make_programs(const struct runner *runner, const struct la
 bool lane_check_programs(struct runner *runner, struct case_run *run, struct lane *lane, struct error *err)
 {
     AUTO_ARENA arena = {0};
-    if (!lane->fingerprint)
+    /* A program that `before` makes in the trial's own folders is gone by now, and that is no change. */
+    bool is_there = true;
+    if (node_get(runner->plan->variants[lane->variant_index].spec->launch, "before"))
+        FOR_EACH (path, &lane->programs)
+            is_there = is_there && file_exists(*path);
+    if (!lane->fingerprint || !is_there)
         return true;
     if (!programs_record(runner, &lane->programs, hooks_may_make_programs(runner, lane), err))
         return false;
@@ -20,6 +26,9 @@ bool lane_check_programs(struct runner *runner, struct case_run *run, struct lan
     if (text_equal(fingerprint, lane->fingerprint))
         return true;
     lane->fingerprint = arena_text(&run->arena, fingerprint);
+    if (lane->has_changed)
+        return true;
+    lane->has_changed = true;
     return runner_note(
         runner, NOTE_WARNING, err,
         "The program of %s changed between its trials (%s), so they did not all measure the same thing. "

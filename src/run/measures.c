@@ -14,19 +14,25 @@ static void add(struct arena *arena, struct members *fields, const char *name, d
         ARRAY_ADD(arena, fields, (struct member){name, value_number(amount)});
 }
 
+/* The clocks count nanoseconds; further digits are the rounding of a subtraction. */
+static void add_seconds(struct arena *arena, struct members *fields, const char *name, double seconds)
+{
+    add(arena, fields, name, rint(seconds * 1e9) / 1e9);
+}
+
 void measures_add(struct arena *arena, const struct outcome *outcome, double energy, struct members *fields)
 {
-    add(arena, fields, "wall", outcome->wall);
-    add(arena, fields, "user", outcome->user);
-    add(arena, fields, "sys", outcome->sys);
-    add(arena, fields, "cpu", rint((outcome->user + outcome->sys) * 1e9) / 1e9);
-    add(arena, fields, "queue_wait", outcome->queue_wait);
+    add_seconds(arena, fields, "wall", outcome->wall);
+    add_seconds(arena, fields, "user", outcome->user);
+    add_seconds(arena, fields, "sys", outcome->sys);
+    add_seconds(arena, fields, "cpu", outcome->user + outcome->sys);
+    add_seconds(arena, fields, "queue_wait", outcome->queue_wait);
     add(arena, fields, "max_rss", outcome->max_rss);
     add(arena, fields, "stdout_bytes", outcome->stdout_bytes);
     add(arena, fields, "faults", outcome->faults);
     add(arena, fields, "switches", outcome->switches);
-    add(arena, fields, "steal", outcome->steal);
-    add(arena, fields, "throttled", outcome->throttled);
+    add_seconds(arena, fields, "steal", outcome->steal);
+    add_seconds(arena, fields, "throttled", outcome->throttled);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         add(arena, fields, counter_fields[i], outcome->counters[i]);
     add(arena, fields, "energy", energy);
@@ -47,7 +53,7 @@ enum status measures_status(struct arena *arena, const struct trial_recipe *reci
         return STATUS_TIMEOUT;
     case ENDING_OUT_OF_MEMORY:
         *reason = launch->memory
-                      ? arena_printf(arena, "passed the memory limit of %s", size_text(arena, (double)launch->memory))
+                      ? arena_printf(arena, "exceeded the memory limit of %s", size_text(arena, (double)launch->memory))
                       : outcome_describe(arena, outcome);
         return STATUS_OUT_OF_MEMORY;
     case ENDING_OUTPUT_LIMIT:

@@ -58,16 +58,18 @@ static bool find_conditions(struct attempt *attempt, struct error *err)
 
 static bool find_recipe(struct attempt *attempt, struct error *err)
 {
-    attempt->recipe = attempt->trial.kind == TRIAL_EVIDENCE ? NULL : attempt->lane->recipe;
-    if (attempt->recipe)
+    const struct trial_recipe *last = attempt->trial.kind == TRIAL_EVIDENCE ? NULL : attempt->lane->recipe;
+    attempt->recipe = last;
+    if (last && !last->moving_env.count)
         return true;
-    struct trial_recipe *recipe = ARENA_NEW(attempt->arena, struct trial_recipe);
+    struct trial_recipe *recipe =
+        last ? arena_copy(attempt->arena, last, 1, sizeof *last) : ARENA_NEW(attempt->arena, struct trial_recipe);
     struct bindings lasting;
     attempt->bindings = bindings_renew(&attempt->bindings, attempt->arena);
-    if (!recipe_for_trial(&attempt->bindings, recipe, err))
+    if (!(last ? recipe_move_env : recipe_for_trial)(&attempt->bindings, recipe, err))
         return false;
     attempt->recipe = recipe;
-    if (!recipe->recipe.launch.program || !is_lasting(attempt, &lasting))
+    if (last || !recipe->recipe.launch.program || !is_lasting(attempt, &lasting))
         return true;
     attempt->lane->recipe = recipe = ARENA_NEW(&attempt->run->arena, struct trial_recipe);
     return recipe_for_trial(&lasting, recipe, err);

@@ -47,8 +47,8 @@ const char *bindings_key(const struct bindings *bindings, const char *what, cons
 
 const char *bindings_scratch(const struct bindings *bindings)
 {
-    struct arena *arena = bindings->scope.arena;
-    return arena_printf(arena, "%s/scratch/%s", bindings->run_folder, path_safe_name(arena, bindings->trial_dir));
+    return arena_printf(bindings->scope.arena, "%s/scratch/%012" PRIx64, bindings->run_folder,
+                        hash_bytes(str_of(bindings->trial_dir)) >> 16);
 }
 
 static bool refuse_unbound(struct bindings *bindings, const char *name, const char *needs, struct error *err)

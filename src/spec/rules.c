@@ -198,9 +198,33 @@ static void check_rows_exist(struct loader *loader, const struct node *each)
             "write the expression without 'each', or give the extractor 'keys' or 'take: all'");
 }
 
+static bool is_only_in_rows(const struct spec *spec, const char *name)
+{
+    bool in_rows = false;
+    FOR_EACH (rule, &spec->extracts) {
+        const struct extraction_shape *shape = extraction_shape(rule->extraction);
+        if (texts_contain(&shape->names, name) && !shape->gives_rows)
+            return false;
+        in_rows |= texts_contain(&shape->names, name);
+    }
+    return in_rows && spec_name_kind(spec, name) == NAME_EXTRACTED;
+}
+
+/* Outside `each` such a name is nil, and `wrong != 1` would always pass. */
+static void refuse_row_names(struct loader *loader, const struct node *check)
+{
+    FOR_EACH (use, expression_names(check->expression))
+        if (!use->is_call && is_only_in_rows(loader->spec, use->name))
+            error_set_hint(problem_at(loader->problems, node_position(check, use->offset),
+                                      "'%s' is a value of each row, not of the trial", use->name),
+                           "write it as 'each: %s'", check->text);
+}
+
 void loader_check_references(struct loader *loader)
 {
     FOR_EACH (check, &loader->spec->checks) {
+        if (check->kind == CHECK_TRUE)
+            refuse_row_names(loader, check->node);
         if (check->kind == CHECK_EACH)
             check_rows_exist(loader, check->node);
         if (check->kind != CHECK_SAME)

@@ -217,3 +217,16 @@ def test_a_program_that_changes_is_a_warning_unless_before_does_it(assay):
     change = {"shell": "echo '# {round}' >> tool"}
     assert warnings_of(assay.run({"run": "./tool", "after": change, "rounds": 2}), "changed between")
     assert not warnings_of(assay.run({"run": "./tool", "before": change, "rounds": 2}), "changed between")
+    built_afresh = {"run": "{dir.scratch}/tool", "before": "cp tool {dir.scratch}", "rounds": 3}
+    assert not warnings_of(assay.run(built_afresh), "changed between")
+
+
+def test_a_variable_that_depends_on_the_trial_is_filled_in_afresh(assay):
+    run = assay.run("""
+        params: {odd: "{round % 2 == 1 and round}"}
+        env: {FIXED: f, ODD: "{odd}", MADE: "{exists('made')}"}
+        shell: echo $FIXED ${ODD-none} ${MADE-none}; touch made
+        rounds: 3
+        """)
+    assert [printed(run, trial) for trial in run.trials] == ["f 1 none\n", "f none true\n", "f 3 true\n"]
+    assert [trial["env"]["ODD"] for trial in run.trials] == ["1", None, "3"]

@@ -175,3 +175,13 @@ def test_control_is_a_twin_that_shares_the_set_up(assay):
     assert outputs(run) == {"a": "a", "b": "b", "control": "a"}
     assert pairs(run) == {("b", "a"), ("control", "a")}
     assert not [warning for warning in run.warnings if "identical" in warning]
+
+
+def test_stop_if_is_true_of_a_trial_if_it_is_true_of_a_row(assay):
+    run = assay.run("""
+        matrix: {load: [1, 2, 3]}
+        run: echo t=1 t={load * 5} t=1
+        extract: [{regex: 't=(?<t>\\d+)', take: all}]
+        stop_if: t >= 10
+        """)
+    assert [trial["status"] for trial in run.trials] == ["pass", "pass", "skipped"]

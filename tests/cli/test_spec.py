@@ -71,6 +71,7 @@ def test_all_errors_come_at_once_with_place_line_and_suggestion(assay):
     ("run: a\nmetrics: {wall: {penalty: 5}}", "tolerated"),
     ("run: a\nchecks: [{same: chksum}]", "no trial yields"),
     ("run: a\nchecks: [{each: wall > 0}]", "could never fail"),
+    ("run: a\nextract: [{csv: [bad]}]\nchecks: [bad != 1]", "each: bad != 1"),
     ("run: a\nchecks: [{file: x}]", "equals"),
     ("run: a\ntolerate: [timout]", "did you mean 'timeout'"),
     ("run: a\nshow: [nothing]\nmatrix: {n: [1]}", "no field"),

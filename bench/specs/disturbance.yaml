@@ -1,0 +1,16 @@
+# Does a 10 ms program read the same under assay, with progress drawn on a terminal, as under the bare loop?
+params: {assay: null, programs: null, core: 0, work: null, launches: 25, spin: "{programs}/spin"}
+cpus: "{core}"
+variants:
+  floor:
+    run: "{programs}/floor {launches} {spin} {work}"
+    stdout: "{dir.scratch}/times.json"
+  assay:
+    run: [script, -qec, 'exec "$ASSAY" time -N --runs {launches} --export-json "$TIMES" "$SPIN {work}"', /dev/null]
+    env: {TERM: xterm, SHELL: /bin/sh, ASSAY: "{assay}", TIMES: "{dir.scratch}/times.json", SPIN: "{spin}"}
+rounds: {precision: 0.2%, max_time: 40s}
+compare: {margin: 0.5%}
+extract:
+  - {regex: '"median":\s*(?<reported>[\d.e-]+)', from: {file: "{dir.scratch}/times.json"}}
+metrics:
+  reported: {unit: s}
