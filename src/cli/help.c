@@ -3,7 +3,54 @@
 #include "base/buffer.h"
 #include "base/utf8.h"
 
-enum { WIDTH = 80, HELP_COLUMN = 28, LAST_RANK = 100 };
+#include <stdlib.h>
+
+enum { WIDTH = 80, HELP_COLUMN = 28 };
+
+const char help_purpose[] = "is it faster, is it still right, and why?";
+const char help_exit_statuses[] = "0 all is well; 1 a trial or check failed; 2 bad usage or a bad spec; "
+                                  "3 the gate found a regression; 128+N stopped by signal N.";
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const struct command *first = a, *second = b;
+    return first->rank == second->rank ? strcmp(first->name, second->name) : first->rank < second->rank ? -1 : 1;
+}
+
+struct commands help_commands(struct arena *arena)
+{
+    struct commands commands = {0};
+    for (const struct command *const *command = all_commands; *command; command++)
+        if ((*command)->summary)
+            ARRAY_ADD(arena, &commands, **command);
+    if (commands.count)
+        qsort(commands.items, commands.count, sizeof *commands.items, compare_ranks);
+    return commands;
+}
+
+static void add_options(const struct option_row *rows, struct arena *arena, struct option_rows *options)
+{
+    for (const struct option_row *row = rows; row && (row->name || row->more); row++) {
+        if (row->more)
+            add_options(row->more, arena, options);
+        else if (!(row->traits & OPTION_HIDDEN))
+            ARRAY_ADD(arena, options, *row);
+    }
+}
+
+struct option_rows help_options(struct arena *arena, const struct command *command)
+{
+    struct option_rows options = {0};
+    add_options(command->options, arena, &options);
+    ARRAY_ADD(arena, &options, (struct option_row){.name = "help", .letter = 'h', .help = "show this help"});
+    return options;
+}
+
+const char *help_explain_option(struct arena *arena, const struct option_row *row)
+{
+    struct texts choices = texts_split(arena, row->choices ? row->choices : "", ' ');
+    return choices.count ? arena_printf(arena, "%s: %s", row->help, texts_join(arena, &choices, ", ")) : row->help;
+}
 
 /* Continues a line that has reached column, and ends it. */
 static void write_wrapped(FILE *out, struct str text, size_t column, size_t indent)
@@ -38,30 +85,19 @@ static void write_option(FILE *out, const struct option_row *row)
         fprintf(out, "%-*s", HELP_COLUMN, label.data);
 
     AUTO_ARENA arena = {0};
-    struct texts choices = texts_split(&arena, row->choices ? row->choices : "", ' ');
-    const char *help =
-        choices.count ? arena_printf(&arena, "%s: %s", row->help, texts_join(&arena, &choices, ", ")) : row->help;
-    write_wrapped(out, str_of(help), HELP_COLUMN, HELP_COLUMN);
-}
-
-static void write_options(FILE *out, const struct option_row *rows)
-{
-    for (const struct option_row *row = rows; row && (row->name || row->more); row++) {
-        if (row->more)
-            write_options(out, row->more);
-        else if (!(row->traits & OPTION_HIDDEN))
-            write_option(out, row);
-    }
+    write_wrapped(out, str_of(help_explain_option(&arena, row)), HELP_COLUMN, HELP_COLUMN);
 }
 
 void help_describe_command(FILE *out, const struct command *command)
 {
-    fprintf(out, "Usage: assay %s [OPTION...] %s\n\n", command->name, command->operands);
+    fprintf(out, "Usage: assay %s [OPTION...]%s%s\n\n", command->name, *command->operands ? " " : "", command->operands);
     for (struct str rest = str_of(command->description), line; str_next_piece(&rest, '\n', &line);)
         write_wrapped(out, line, 0, 0);
     fputs("\nOptions:\n", out);
-    write_options(out, command->options);
-    write_option(out, &(struct option_row){.name = "help", .letter = 'h', .help = "show this help"});
+    AUTO_ARENA arena = {0};
+    struct option_rows options = help_options(&arena, command);
+    FOR_EACH (row, &options)
+        write_option(out, row);
     if (command->examples)
         fputs("\nExamples:\n", out);
     for (struct str rest = str_of(command->examples), line; str_next_piece(&rest, '\n', &line);)
@@ -70,15 +106,11 @@ void help_describe_command(FILE *out, const struct command *command)
 
 void help_list_commands(FILE *out)
 {
-    fputs("assay answers: is it faster, is it still right, and why?\n\n"
-          "Usage: assay COMMAND [OPTION...]\n\nCommands:\n",
-          out);
-    for (unsigned rank = 0; rank <= LAST_RANK; rank++)
-        for (const struct command *const *command = all_commands; *command; command++)
-            if ((*command)->rank == rank && (*command)->summary)
-                fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n'assay COMMAND --help' describes one; 'assay --version' prints the version.\n\n"
-          "Exit status: 0 all is well; 1 a trial or check failed; 2 bad usage or a bad\n"
-          "spec; 3 the gate found a regression; 128+N stopped by signal N.\n",
-          out);
+    AUTO_ARENA arena = {0};
+    struct commands commands = help_commands(&arena);
+    fprintf(out, "assay answers: %s\n\nUsage: assay COMMAND [OPTION...]\n\nCommands:\n", help_purpose);
+    FOR_EACH (command, &commands)
+        fprintf(out, "  %-9s %s\n", command->name, command->summary);
+    fputs("\n'assay COMMAND --help' describes one; 'assay --version' prints the version.\n\n", out);
+    write_wrapped(out, str_of(arena_printf(&arena, "Exit status: %s", help_exit_statuses)), 0, 0);
 }

@@ -1,8 +1,29 @@
+/* What --help prints, and the lists that the man page and the completions share with it. */
 #pragma once
 
 #include "cli/command.h"
 
 #include <stdio.h>
+
+struct commands {
+    struct command *items;
+    size_t count;
+};
+
+struct option_rows {
+    struct option_row *items;
+    size_t count;
+};
+
+extern const char help_purpose[];
+extern const char help_exit_statuses[];
+
+/* Those with a summary, by rank. */
+struct commands help_commands(struct arena *arena);
+/* Those that are not hidden, then --help. */
+struct option_rows help_options(struct arena *arena, const struct command *command);
+/* The row's help, with its choices. */
+const char *help_explain_option(struct arena *arena, const struct option_row *row);
 
 void help_list_commands(FILE *out);
 void help_describe_command(FILE *out, const struct command *command);

@@ -1,0 +1,23 @@
+# The packages link every library but glibc statically: assay starts faster so. glibc stays shared, because a fully
+# static program cannot dlopen NVML. The archives are listed in static-libraries.txt, for their licences.
+option(ASSAY_STATIC_LIBRARIES "Link every library but glibc statically" OFF)
+if(NOT ASSAY_STATIC_LIBRARIES)
+  return()
+endif()
+
+set(archives "")
+get_target_property(imports assay_core LINK_LIBRARIES)
+list(FILTER imports INCLUDE REGEX "^PkgConfig::")
+foreach(import IN LISTS imports)
+  get_target_property(libraries ${import} INTERFACE_LINK_LIBRARIES)
+  list(FILTER libraries EXCLUDE REGEX "(^|/lib)(m|dl|pthread)(\\.[a-z]+)?$")
+  list(TRANSFORM libraries REPLACE "\\.so$" ".a")
+  foreach(archive IN LISTS libraries)
+    if(NOT EXISTS ${archive})
+      message(FATAL_ERROR "ASSAY_STATIC_LIBRARIES needs ${archive}, which is not there")
+    endif()
+    string(APPEND archives "${archive}\n")
+  endforeach()
+  set_target_properties(${import} PROPERTIES INTERFACE_LINK_LIBRARIES "${libraries}")
+endforeach()
+file(WRITE ${CMAKE_BINARY_DIR}/static-libraries.txt "${archives}")

@@ -1,0 +1,41 @@
+#include "base/suggest.h"
+#include "cli/command.h"
+#include "cli/manual/manual.h"
+
+static const struct generator {
+    const char *name;
+    void (*write)(FILE *out, struct arena *arena);
+} generators[] = {
+    {"man", manual_write_man_page}, {"bash", manual_write_bash},     {"zsh", manual_write_zsh},
+    {"fish", manual_write_fish},    {"schema", manual_write_schema},
+};
+
+static int generate(const struct invocation *call, struct error *err)
+{
+    const char *wanted = call->operands.items[0];
+    struct texts names = {0};
+    for (size_t i = 0; i < COUNT_OF(generators); i++) {
+        if (text_equal(generators[i].name, wanted)) {
+            generators[i].write(stdout, call->arena);
+            return EXIT_WELL;
+        }
+        ARRAY_ADD(call->arena, &names, generators[i].name);
+    }
+    error_set(err, "assay cannot generate '%s'", wanted);
+    suggest_hint(err, wanted, &names, "it generates");
+    return usage_error(err);
+}
+
+const struct command command_generate = {
+    .name = "generate",
+    .rank = 99,
+    .operands = "man|bash|zsh|fish|schema",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "print the man page, shell completions, or the spec's JSON Schema",
+    .description = "Prints a file that is made from the tables by which assay reads its options and specs. "
+                   "The packages hold all five.",
+    .examples = "assay generate schema > assay.schema.json\n"
+                "assay generate fish > ~/.config/fish/completions/assay.fish",
+    .main = generate,
+};

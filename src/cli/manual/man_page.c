@@ -1,0 +1,131 @@
+#include "base/buffer.h"
+#include "cli/help.h"
+#include "cli/manual/key_tables.h"
+#include "cli/manual/manual.h"
+#include "spec/keys.h"
+#include "spec/setting.h"
+
+static const char description[] =
+    "assay measures programs on Linux. 'assay time' compares commands. 'assay run' carries out a spec: a YAML file "
+    "that names cases, the variants to compare in each, values to read from their output, and checks.\n"
+    "Results go to stdout; progress and warnings go to stderr. 'assay help COMMAND' describes one command, and "
+    "'assay --version' prints the version.";
+
+static const char spec_description[] =
+    "{...} in a value holds a Lua expression, usually the name of a param or an axis; {{ and }} are literal braces. "
+    "Durations are written like 500ms, 2s or 10m, and sizes like 64KiB or 2GB. An unknown key is an error.";
+
+static const char files[] = "Under the prefix that assay is installed in, share/doc/assay holds the full manual and the "
+                            "examples, and share/assay/assay.schema.json is the spec's JSON Schema for editors.";
+
+/* Text that roff prints as it is typed, so that it can be searched for and pasted. */
+static const char *escape(struct arena *arena, struct str text)
+{
+    static const char *const escapes[128] = {
+        ['\\'] = "\\e", ['-'] = "\\-", ['\''] = "\\(aq", ['"'] = "\\(dq", ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
+    AUTO_BUFFER escaped = {0};
+    if (str_starts_with(text, "."))
+        buffer_add(&escaped, "\\&");
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        if (byte < COUNT_OF(escapes) && escapes[byte])
+            buffer_add(&escaped, escapes[byte]);
+        else
+            buffer_add_char(&escaped, (char)byte);
+    }
+    return buffer_keep(&escaped, arena);
+}
+
+static void write_paragraphs(FILE *out, struct arena *arena, const char *text)
+{
+    const char *separator = "";
+    for (struct str rest = str_of(text), line; str_next_piece(&rest, '\n', &line);) {
+        if (!str_trim(line).len)
+            continue;
+        fprintf(out, "%s%s\n", separator, escape(arena, str_trim(line)));
+        separator = ".PP\n";
+    }
+}
+
+static void write_option(FILE *out, struct arena *arena, const struct option_row *row)
+{
+    fputs(".TP\n", out);
+    if (row->letter)
+        fprintf(out, "\\fB\\-%c\\fR, ", row->letter);
+    fprintf(out, "\\fB\\-\\-%s\\fR", escape(arena, str_of(row->name)));
+    if (row->values)
+        fprintf(out, row->traits & OPTION_VALUE_OPTIONAL ? "[=\\fI%s\\fR]" : " \\fI%s\\fR",
+                escape(arena, str_of(row->values)));
+    fprintf(out, "\n%s\n", escape(arena, str_of(help_explain_option(arena, row))));
+}
+
+static void write_command(FILE *out, struct arena *arena, const struct command *command)
+{
+    struct option_rows options = help_options(arena, command);
+    fprintf(out, ".SS \"assay %s [OPTION...]%s%s\"\n", command->name, *command->operands ? " " : "",
+            escape(arena, str_of(command->operands)));
+    write_paragraphs(out, arena, command->description);
+    FOR_EACH (row, &options)
+        write_option(out, arena, row);
+    if (!command->examples)
+        return;
+    fputs(".PP\nExamples:\n.PP\n.RS 4\n.nf\n", out);
+    for (struct str rest = str_of(command->examples), line; str_next_piece(&rest, '\n', &line);)
+        fprintf(out, "%s\n", escape(arena, line));
+    fputs(".fi\n.RE\n", out);
+}
+
+static void write_key(FILE *out, struct arena *arena, const struct key *key)
+{
+    fprintf(out, ".TP\n\\fB%s\\fR: \\fI%s%s\\fR%s\n%s\n", escape(arena, str_of(key->name)),
+            key->form & KEY_NAMED ? "names, each with " : "", escape(arena, str_of(setting_describe(arena, key))),
+            key->form & KEY_REQUIRED ? " (required)" : "", escape(arena, str_of(key->help)));
+}
+
+/* The launch keys, which several tables hold, are listed once. */
+static void write_key_table(FILE *out, struct arena *arena, const char *title, const struct key *keys)
+{
+    struct key_rows rows = key_table_rows(arena, keys);
+    bool holds_launch_keys = keys != launch_keys && keys_find(keys, launch_keys->name) == launch_keys;
+    fprintf(out, ".SS \"%s\"\n%s", title, holds_launch_keys ? "The launch keys, and these:\n" : "");
+    FOR_EACH (row, &rows)
+        if (!holds_launch_keys || keys_find(launch_keys, (*row)->name) != *row)
+            write_key(out, arena, *row);
+}
+
+static void write_spec(FILE *out, struct arena *arena)
+{
+    struct key_tables tables = key_tables_collect(arena);
+    fputs(".SH \"THE SPEC\"\n", out);
+    write_paragraphs(out, arena, spec_description);
+    write_key_table(out, arena, "Keys at the top", spec_keys);
+    write_key_table(out, arena, "Launch keys", launch_keys);
+    FOR_EACH (table, &tables)
+        if (table->keys != spec_keys)
+            write_key_table(out, arena, arena_printf(arena, "Keys in %s", texts_join(arena, &table->owners, ", ")),
+                            table->keys);
+}
+
+void manual_write_man_page(FILE *out, struct arena *arena)
+{
+    struct commands commands = help_commands(arena);
+    fprintf(out,
+            ".\\\" -*- coding: utf-8 -*-\n"
+            ".TH ASSAY 1 \"\" \"assay " ASSAY_VERSION "\" \"User Commands\"\n"
+            ".nh\n.ad l\n"
+            ".SH NAME\nassay \\- benchmark harness: %s\n"
+            ".SH SYNOPSIS\n\\fBassay\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR...]\n"
+            ".SH DESCRIPTION\n",
+            help_purpose);
+    write_paragraphs(out, arena, description);
+    FOR_EACH (command, &commands)
+        fprintf(out, ".TP 10\n\\fB%s\\fR\n%s\n", command->name, escape(arena, str_of(command->summary)));
+    fputs(".SH COMMANDS\n", out);
+    FOR_EACH (command, &commands)
+        write_command(out, arena, command);
+    write_spec(out, arena);
+    fputs(".SH \"EXIT STATUS\"\n", out);
+    write_paragraphs(out, arena, help_exit_statuses);
+    fputs(".SH FILES\n", out);
+    write_paragraphs(out, arena, files);
+}
