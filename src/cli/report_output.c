@@ -12,7 +12,7 @@
 enum { USUAL_WIDTH = 80, NARROWEST = 40, WIDEST = 1000 };
 
 const struct option_row report_options[] = {
-    {"format", 0, "FORMAT", "text (default), md, json, csv, html or junit"},
+    {"format", 0, "FORMAT", "the report's format (default text)", .choices = REPORT_FORMATS},
     {"output", 'o', "FILE", "write the report to FILE, whose extension suggests the format"},
     {0},
 };

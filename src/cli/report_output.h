@@ -4,6 +4,9 @@
 #include "cli/command.h"
 #include "report/report.h"
 
+/* The choices of every --format that prints a report. */
+#define REPORT_FORMATS "text md json csv html junit"
+
 /* --format and -o. A command that has --verbose gets every row with it. */
 extern const struct option_row report_options[];
 

@@ -29,7 +29,7 @@ static int diff_main(const struct invocation *call, struct error *err)
 
 const struct command command_diff = {
     .name = "diff",
-    .rank = 72,
+    .rank = 40,
     .operands = "OLD NEW",
     .min_operands = 2,
     .max_operands = 2,

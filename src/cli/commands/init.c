@@ -67,7 +67,7 @@ static int write_starter(const struct invocation *call, struct error *err)
 
 const struct command command_init = {
     .name = "init",
-    .rank = 95,
+    .rank = 10,
     .operands = "[FILE]",
     .max_operands = 1,
     .summary = "write a commented starter spec",

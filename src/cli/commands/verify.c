@@ -109,7 +109,7 @@ static int verify(const struct invocation *call, struct error *err)
 
 const struct command command_verify = {
     .name = "verify",
-    .rank = 100,
+    .rank = 76,
     .operands = "ACTUAL EXPECTED",
     .min_operands = 2,
     .max_operands = 2,

@@ -8,6 +8,7 @@
 
 #define DIGITS "(?:[0-9]+\\.?[0-9]*|\\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 #define AMOUNT "\\+?" DIGITS "\\s*"
+#define WHOLE "\\+?(?:[0-9]+(?:\\.0*)?|[0-9.]+[eE][-+]?[0-9]+)"
 #define TIME_UNIT "(?:[pnuµμm]?s|[num]?secs?|(?:nano|micro|milli)?seconds?|m|mins?|minutes?|hr?|hours?|d|days?)"
 #define SIZE_UNIT "(?:(?:[kKMGT]i?)?B|[bB]ytes|byte|[kKMG]?bits?)"
 #define PLACEHOLDER "\\{[\\s\\S]*\\}"
@@ -18,8 +19,8 @@ static const struct scalar_rule {
     bool is_unsigned;
 } scalar_rules[KEY_SCRIPT + 1] = {
     [KEY_BOOL] = {"boolean", "true|false"},
-    [KEY_COUNT] = {"integer", AMOUNT, true},
-    [KEY_INTEGER] = {"integer", "-?" AMOUNT},
+    [KEY_COUNT] = {"integer", WHOLE, true},
+    [KEY_INTEGER] = {"integer", "-?" WHOLE},
     [KEY_NUMBER] = {"number", "-?" AMOUNT},
     [KEY_DURATION] = {"number", AMOUNT "|(?:" AMOUNT TIME_UNIT "\\s*)+", true},
     [KEY_SIZE] = {"number", AMOUNT SIZE_UNIT "?", true},

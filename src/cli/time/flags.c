@@ -1,3 +1,4 @@
+#include "cli/report_output.h"
 #include "cli/time/request.h"
 #include "cli/time/shell.h"
 
@@ -54,7 +55,7 @@ const struct option_row time_options[] = {
     {"sort", 0, "METHOD", "the order of the exported tables", .choices = "auto command mean-time"},
     {"time-unit", 'u', "UNIT",
      "the unit of times in exports: microsecond, millisecond, second, minute, hour, or ms and its like"},
-    {"format", 0, "FORMAT", "print assay's own results as text (default), md, json, csv, html or junit"},
+    {"format", 0, "FORMAT", "print assay's own results (default text)", .choices = REPORT_FORMATS},
     {"style", 0, "TYPE", "colour and progress", .choices = "auto basic full nocolor color none"},
     {"quiet", 'q', NULL, "show no progress"},
     {"out", 0, "DIR", "keep a run folder"},
