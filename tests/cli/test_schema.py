@@ -40,16 +40,21 @@ def test_it_takes_every_example_and_the_starter(assay, validator):
     assert not faults(validator, yaml.safe_load(assay("init", "-").stdout))
 
 
+def readings(block):
+    """The specs that a block of the docs can stand for: some show only a list, or a part of a tensor check."""
+    shown = yaml.safe_load(block)
+    if isinstance(shown, list):
+        return [{"extract": shown}, {"checks": shown}]
+    return [shown, {"checks": {"tensor": {"actual": "a", "expected": "b", **shown}}}]
+
+
 def test_it_takes_every_spec_in_the_docs(validator):
     checked = 0
     for page in ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")):
         for block in re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.M | re.S):
             is_ci_configuration = re.search(r"^\s*(- )?(uses|runs-on|script|steps):", block, re.M)
             if not is_ci_configuration:
-                shown = yaml.safe_load(block)
-                # A bare list shows extractors or checks.
-                readings = [{"extract": shown}, {"checks": shown}] if isinstance(shown, list) else [shown]
-                assert not min((faults(validator, spec) for spec in readings), key=len), f"{page.name}:\n{block}"
+                assert not min((faults(validator, spec) for spec in readings(block)), key=len), f"{page.name}:\n{block}"
                 checked += 1
     assert checked > 10
 
