@@ -11,10 +11,26 @@ struct geomean_sum {
     bool is_ragged;                     /* the comparisons do not have the same rounds */
 };
 
-static void leave_out_cases(struct analyser *analyser, struct texts *left_out, size_t first, size_t end)
+static const char *with_keys(struct analyser *analyser, const char *name, const struct members *keys)
+{
+    if (!keys || !keys->count)
+        return name;
+    const char *series = members_display(analyser->arena, keys);
+    return analyser->outline->cases.count > 1 ? arena_printf(analyser->arena, "%s (%s)", name, series) : series;
+}
+
+static void leave_out(struct analyser *analyser, struct omissions *left_out, size_t case_index,
+                      const struct members *keys)
+{
+    const struct case_outline *point = &analyser->outline->cases.items[case_index];
+    ARRAY_ADD(analyser->arena, &left_out->names, with_keys(analyser, point->name, keys));
+    ARRAY_ADD(analyser->arena, &left_out->phrases, with_keys(analyser, case_phrase(analyser->arena, point), keys));
+}
+
+static void leave_out_cases(struct analyser *analyser, struct omissions *left_out, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
-        ARRAY_ADD(analyser->arena, left_out, analyser->outline->cases.items[i].name);
+        leave_out(analyser, left_out, i, NULL);
 }
 
 static struct geomean_sum *sum_for(struct analyser *analyser, size_t pair_index, const struct summary *summary)
@@ -33,12 +49,7 @@ static struct geomean_sum *sum_for(struct analyser *analyser, size_t pair_index,
 
 void geomean_leave_out(struct analyser *analyser, size_t pair_index, const struct summary *summary)
 {
-    const char *name = analyser->outline->cases.items[summary->case_index].name;
-    if (summary->keys->count) {
-        const char *keys = members_display(analyser->arena, summary->keys);
-        name = analyser->outline->cases.count > 1 ? arena_printf(analyser->arena, "%s (%s)", name, keys) : keys;
-    }
-    ARRAY_ADD(analyser->arena, &sum_for(analyser, pair_index, summary)->geomean.left_out, name);
+    leave_out(analyser, &sum_for(analyser, pair_index, summary)->geomean.left_out, summary->case_index, summary->keys);
 }
 
 void geomean_add(struct analyser *analyser, size_t pair_index, const struct comparison *comparison,
@@ -94,20 +105,33 @@ struct total_sum {
     size_t count, next_case;
 };
 
+/* Adds the first series and metric of these summaries to each variant's sum. Gives how many summaries that took. */
+static size_t add_series(struct analyser *analyser, struct total_sum *sums, const struct summary *first, size_t count)
+{
+    const struct summary *next = first;
+    for (size_t i = 0; i < analyser->outline->variants.count; i++) {
+        struct total_sum *sum = &sums[i];
+        leave_out_cases(analyser, &sum->total.left_out, sum->next_case, first->case_index);
+        sum->next_case = first->case_index + 1;
+        if (next < first + count && next->case_index == first->case_index && next->keys == first->keys &&
+            next->metric_index == first->metric_index && next->variant_index == i) {
+            sum->total.value += next++->median;
+            sum->count++;
+        } else {
+            leave_out(analyser, &sum->total.left_out, first->case_index, first->keys);
+        }
+    }
+    return (size_t)(next - first);
+}
+
 static void add_totals(struct analyser *analyser, size_t metric_index)
 {
     const struct outline *outline = analyser->outline;
     arena_reset(&analyser->scratch);
     struct total_sum *sums = ARENA_ARRAY(&analyser->scratch, struct total_sum, outline->variants.count);
-    FOR_EACH (summary, &analyser->analysis->summaries) {
-        if (summary->metric_index != metric_index)
-            continue;
-        struct total_sum *sum = &sums[summary->variant_index];
-        leave_out_cases(analyser, &sum->total.left_out, sum->next_case, summary->case_index);
-        sum->next_case = summary->case_index + 1;
-        sum->total.value += summary->median;
-        sum->count++;
-    }
+    const struct summary *all = analyser->analysis->summaries.items;
+    for (size_t at = 0, count = analyser->analysis->summaries.count; at < count;)
+        at += all[at].metric_index == metric_index ? add_series(analyser, sums, all + at, count - at) : 1;
     for (size_t i = 0; i < outline->variants.count; i++) {
         struct metric_total *total = &sums[i].total;
         leave_out_cases(analyser, &total->left_out, sums[i].next_case, outline->cases.count);

@@ -49,6 +49,7 @@ struct analyser {
     struct gate_count {
         size_t by_result[GATE_FAILED + 1];
         size_t could_fire, by_plain_ratio;
+        size_t vanished; /* judged series that a reference has and its variant lacks, with no failure to blame */
         unsigned rounds_needed;
         const char *first_failed, *first_open;
     } gate;

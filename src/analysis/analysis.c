@@ -103,9 +103,12 @@ static void note_one_sided(struct analyser *analyser, size_t pair_index, const s
     const struct pair *pair = &analyser->pairs.items[pair_index];
     size_t other = pair->variant_index + pair->reference_index - summary->variant_index;
     geomean_leave_out(analyser, pair_index, summary);
-    if (analyser->outline->metrics.items[summary->metric_index].judged &&
-        analyser->analysis->cases[summary->case_index].tallies[other].failures)
+    if (!analyser->outline->metrics.items[summary->metric_index].judged)
+        return;
+    if (analyser->analysis->cases[summary->case_index].tallies[other].failures)
         gate_count_missing(analyser, pair, other);
+    else
+        analyser->gate.vanished += other == pair->variant_index;
 }
 
 /* summary_of is by the tracks' positions. */

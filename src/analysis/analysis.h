@@ -36,7 +36,7 @@ struct summary {
 struct cause {
     const char *field;
     double variant_median, reference_median;
-    const char *phrase; /* "it waited 48% of its time for a CPU" */
+    const char *phrase; /* "it waited 48% of its time for a CPU"; NULL if it is not worth a sentence */
 };
 
 enum gate { GATE_NONE, GATE_PASSED, GATE_OPEN, GATE_FAILED };
@@ -58,16 +58,21 @@ struct comparison {
     ARRAY_OF(struct cause) causes;
 };
 
+/* Cases, or series of them, that a figure does not cover. */
+struct omissions {
+    struct texts names, phrases; /* for scripts; for sentences */
+};
+
 struct geomean {
     size_t variant_index, reference_index, metric_index, count;
     double ratio, low, high;
-    struct texts left_out; /* the cases that gave no ratio */
+    struct omissions left_out; /* what gave no ratio */
 };
 
 struct metric_total {
     size_t variant_index, metric_index;
     double value;
-    struct texts left_out; /* the cases that gave no value, without which totals cannot be compared */
+    struct omissions left_out; /* what gave no value, without which totals cannot be compared */
 };
 
 /* How one case and variant fared. */
@@ -103,6 +108,9 @@ struct analysis {
     const char *gate_problem; /* why the gate could never have fired, or NULL: exit status 1 */
     const char *gate_text;    /* what the gate found, in a sentence; NULL without a gate */
 };
+
+/* A case's name for a sentence, where a bare number would not read as one: "level=6". */
+const char *case_phrase(struct arena *arena, const struct case_outline *point);
 
 /* The result lives in arena, and points into record. */
 const struct analysis *analyse(const struct record *record, struct arena *arena);

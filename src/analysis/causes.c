@@ -13,32 +13,38 @@ static const struct suspect {
     enum wording wording;
     const char *words;
     double factor, least;
+    bool grows_with_work;
+    double cost; /* of one, in seconds, roughly; 0 if unknown */
 } suspects[] = {
     {"queue_wait", WORDING_SHARE, "waited %s of its time for a CPU"},
     {"throttled", WORDING_SHARE, "was held back by a CPU quota for %s of its time"},
     {"steal", WORDING_SHARE, "lost CPU time worth %s of its time to the hypervisor"},
     {"cpu", WORDING_AMOUNT, "of CPU time"},
     {"instructions", WORDING_COUNT, "instructions", 1.02, 1e4},
-    {"cache_misses", WORDING_COUNT, "cache misses", 1.2, 1e4},
-    {"branch_misses", WORDING_COUNT, "branch misses", 1.2, 1e4},
-    {"faults", WORDING_COUNT, "page faults", 1.2, 100},
-    {"switches", WORDING_COUNT, "context switches", 1.5, 20},
+    {"cache_misses", WORDING_COUNT, "cache misses", 1.2, 1e4, true},
+    {"branch_misses", WORDING_COUNT, "branch misses", 1.2, 1e4, true},
+    {"faults", WORDING_COUNT, "page faults", 1.2, 100, true, 1e-6},
+    {"switches", WORDING_COUNT, "context switches", 1.5, 20, true},
     {"max_rss", WORDING_AMOUNT, "of memory", 1.2, 1 << 20},
-    {"cpu_cycles", WORDING_COUNT, "CPU cycles", 1.05, 1e4},
-    {"cache_references", WORDING_COUNT, "cache references", 1.2, 1e4},
-    {"energy", WORDING_AMOUNT, "of energy", 1.1, 0},
+    {"cpu_cycles", WORDING_COUNT, "CPU cycles", 1.05, 1e4, true},
+    {"cache_references", WORDING_COUNT, "cache references", 1.2, 1e4, true},
+    {"energy", WORDING_AMOUNT, "of energy", 1.1, 0, true},
 };
 
-static const double least_share_of_difference = 0.2, least_share_of_wall = 0.01;
+static const double least_share_of_difference = 0.2, least_share_of_wall = 0.01, weight_of_untold = 0.1;
 
 struct reading {
     struct track variant, reference;
     double variant_median, reference_median;
 };
 
+struct times {
+    struct reading wall, cpu;
+};
+
 static struct track read_field(struct analyser *analyser, size_t variant_index, const char *field)
 {
-    struct track track = {.variant_index = variant_index, .tick = NAN};
+    struct track track = {.variant_index = variant_index};
     FOR_EACH (item, &analyser->collection.so_far.variants[variant_index].all) {
         const struct trial *trial = *item;
         /* A value that the program printed under a counter's name is not that counter. */
@@ -62,34 +68,65 @@ static struct reading read_both(struct analyser *analyser, const struct pair *pa
     return reading;
 }
 
-/* On a busy machine, a program that works twice as long also waits twice as long, and the waiting is no cause.
- * This is the part of a change in waiting that more or less work does not explain. */
-static double unexplained_wait(const struct reading *wait, const struct reading *wall)
+/* How many times the reference's work the variant did. */
+static double work_ratio(const struct reading *cpu)
 {
-    double change = wait->variant_median - wait->reference_median;
-    double work = (wall->variant_median - wait->variant_median) / (wall->reference_median - wait->reference_median);
-    if (!(isfinite(work) && work > 0))
-        return change;
-    if (change > 0)
-        return fmax(0, wait->variant_median - wait->reference_median * fmax(work, 1));
-    return fmin(0, wait->variant_median / fmin(work, 1) - wait->reference_median);
+    double ratio = cpu->variant_median / cpu->reference_median;
+    return isfinite(ratio) && ratio > 0 ? ratio : 1;
 }
 
-/* How much the counter tells: 0 if it does not matter; from 1 up for a time, by how much of the difference it is. */
-static double weigh(const struct suspect *suspect, const struct reading *reading, const struct reading *wall)
+/* The part of a change that more or less work does not explain. */
+static double beyond_work(const struct reading *reading, double work)
 {
-    double change = reading->variant_median - reading->reference_median;
+    if (reading->variant_median > reading->reference_median)
+        return fmax(0, reading->variant_median - reading->reference_median * fmax(work, 1));
+    return fmin(0, reading->variant_median / fmin(work, 1) - reading->reference_median);
+}
+
+/* On a busy machine, a program that works twice as long also waits twice as long, and the waiting is no cause. Nor
+ * is it one if the CPU time accounts for the wall time: waiting may be known of only one thread. */
+static double unexplained_wait(const struct reading *wait, const struct times *times)
+{
+    const struct reading *wall = &times->wall;
+    double work = (wall->variant_median - wait->variant_median) / (wall->reference_median - wait->reference_median);
+    double change = beyond_work(wait, isfinite(work) && work > 0 ? work : 1);
+    double idle = beyond_work(wall, work_ratio(&times->cpu));
+    return change * idle <= 0 ? 0 : fabs(idle) < fabs(change) ? idle : change;
+}
+
+static double change_in(const struct reading *reading)
+{
+    return reading->variant_median - reading->reference_median;
+}
+
+/* Whether a counter is worth a sentence: it went the way of the time, and not merely along with the work. */
+static bool is_telling(const struct suspect *suspect, const struct reading *reading, const struct times *times)
+{
+    double change = change_in(reading), wall_change = change_in(&times->wall);
+    if (change * wall_change <= 0)
+        return false;
+    if (!suspect->grows_with_work || fabs(change) * suspect->cost >= least_share_of_difference * fabs(wall_change))
+        return true;
+    double excess = fabs(beyond_work(reading, work_ratio(&times->cpu)));
+    return excess > suspect->least &&
+           excess >= (fmax(reading->variant_median, reading->reference_median) - excess) * (suspect->factor - 1);
+}
+
+/* How much the counter tells: from 1 up for a time, by how much of the difference it is. */
+static double weigh(const struct suspect *suspect, const struct reading *reading, const struct times *times)
+{
+    double change = change_in(reading), wall_change = change_in(&times->wall), wall = times->wall.reference_median;
     if (suspect->factor > 0) {
         double low = fmin(reading->variant_median, reading->reference_median);
-        return fabs(change) > suspect->least && low + fabs(change) >= low * suspect->factor ? 0.5 : 0;
+        if (!(fabs(change) > suspect->least && low + fabs(change) >= low * suspect->factor))
+            return 0;
+        return is_telling(suspect, reading, times) ? 0.5 : weight_of_untold;
     }
     if (suspect->wording == WORDING_SHARE)
-        change = unexplained_wait(reading, wall);
-    double wall_change = wall->variant_median - wall->reference_median;
-    if (!(fabs(change) >= least_share_of_difference * fabs(wall_change) &&
-          fabs(change) >= least_share_of_wall * wall->reference_median))
+        change = unexplained_wait(reading, times);
+    if (!(fabs(change) >= least_share_of_difference * fabs(wall_change) && fabs(change) >= least_share_of_wall * wall))
         return 0;
-    return change * wall_change > 0 ? 1 + fabs(change) / wall->reference_median : 0.25;
+    return change * wall_change > 0 ? 1 + fabs(change) / wall : 0.25;
 }
 
 /* The verdict has been corrected for the number of comparisons already, so this test is not. */
@@ -129,16 +166,17 @@ static const char *phrase(struct analyser *analyser, const struct pair *pair, co
 
 static void find_causes(struct analyser *analyser, struct pair *pair)
 {
-    struct reading wall = read_both(analyser, pair, "wall");
+    struct times times = {read_both(analyser, pair, "wall"), read_both(analyser, pair, "cpu")};
     double weights[COUNT_OF(suspects)] = {0};
     pair->causes.count = 0;
     for (const struct suspect *suspect = suspects; suspect < suspects + COUNT_OF(suspects); suspect++) {
         struct reading reading = read_both(analyser, pair, suspect->field);
-        double weight = weigh(suspect, &reading, &wall);
+        double weight = weigh(suspect, &reading, &times);
         if (weight == 0 || !differs(analyser, &reading))
             continue;
         struct cause cause = {suspect->field, reading.variant_median, reading.reference_median,
-                              phrase(analyser, pair, suspect, &reading, &wall)};
+                              weight > weight_of_untold ? phrase(analyser, pair, suspect, &reading, &times.wall)
+                                                        : NULL};
         size_t place = pair->causes.count;
         ARRAY_ADD(analyser->arena, &pair->causes, cause);
         for (; place > 0 && weights[place - 1] < weight; place--) {

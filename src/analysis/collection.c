@@ -1,6 +1,6 @@
 #include "analysis/collection.h"
 
-#include "base/units.h"
+#include "judge/ticks.h"
 #include "stats/describe.h"
 
 #include <math.h>
@@ -63,7 +63,7 @@ static struct track *find_track(struct collection *collection, size_t series_ind
     size_t position = lookup_add(&so_far->tracks_by_place, &collection->arena, BYTES_OF(place), so_far->tracks.count);
     if (position == so_far->tracks.count) {
         struct track *track = ARENA_NEW(&collection->arena, struct track);
-        *track = (struct track){series_index, metric_index, variant_index, position, .tick = NAN};
+        *track = (struct track){series_index, metric_index, variant_index, position};
         ARRAY_ADD(&collection->arena, &so_far->tracks, track);
         note_topic(collection, series_index, metric_index);
     }
@@ -83,21 +83,35 @@ static double scale_of(const struct metric *metric)
     return metric->scale != 0 ? metric->scale : 1;
 }
 
-/* Whether a whole number of this unit is all there is to know, as it is for 12 files but not for 12 ms. */
-static bool is_countable(const char *unit)
+static bool is_near(double value, double centre)
 {
-    if (!unit)
-        return true;
-    enum dimension dimension = unit_find(str_of(unit)).dimension;
-    return dimension == DIMENSION_SIZE || (dimension == DIMENSION_NONE && !strchr(unit, '/'));
+    return centre == 0 || fabs(value - centre) <= fabs(centre) / 4;
+}
+
+/* The finest counts, since trailing zeros may be left off. But an outlier's says nothing of the typical value's: in
+ * 1 / t, one slow trial has a far finer tick. */
+static void note_tick(struct ticks *ticks, double value, float tick)
+{
+    ticks->finest = ticks->count ? fminf(ticks->finest, tick) : tick;
+    if (ticks->count == TICKS_KEPT) {
+        ticks->typical = is_near(value, ticks->centre) ? fminf(ticks->typical, tick) : ticks->typical;
+        return;
+    }
+    ticks->first_values[ticks->count] = value;
+    ticks->first_ticks[ticks->count++] = tick;
+    ticks->centre = median_of(ticks->first_values, ticks->count - (ticks->count % 2 == 0));
+    ticks->typical = INFINITY;
+    for (size_t i = 0; i < ticks->count; i++)
+        if (is_near(ticks->first_values[i], ticks->centre))
+            ticks->typical = fminf(ticks->typical, ticks->first_ticks[i]);
 }
 
 double track_tick(const struct track *track, const struct outline *outline)
 {
     const struct metric *metric = &outline->metrics.items[track->metric_index];
-    if (isnan(track->tick) || (track->tick == 1 && is_countable(metric->unit)))
+    if (track->ticks.finest == 1 && unit_is_countable(metric->unit))
         return 0;
-    return track->tick * fabs(scale_of(metric));
+    return track->ticks.typical * fabs(scale_of(metric));
 }
 
 static bool is_measured_once(const struct collection *collection, const struct track *track)
@@ -165,7 +179,7 @@ static void read_values(struct collection *collection, const struct trial *trial
             continue;
         }
         struct track *track = find_track(collection, series_index, metric_index, trial->variant_index);
-        track->tick = fmin(track->tick, member->value.tick);
+        note_tick(&track->ticks, amount, member->value.tick);
         add_sample(collection, track, amount, trial->round);
     }
 }

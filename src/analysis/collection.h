@@ -9,6 +9,15 @@ struct trial_list {
     size_t count;
 };
 
+enum { TICKS_KEPT = 5 };
+
+/* Of a track's printed values. The first few say what is typical. */
+struct ticks {
+    float finest, typical, first_ticks[TICKS_KEPT];
+    unsigned count;
+    double centre, first_values[TICKS_KEPT];
+};
+
 /* What one variant gave for one series and metric. */
 struct track {
     size_t series_index, metric_index, variant_index;
@@ -16,7 +25,7 @@ struct track {
     struct numbers values; /* one for each trial: the median of its samples. In the order of rounds */
     ARRAY_OF(unsigned) rounds;
     ARRAY_OF(struct sample) samples; /* only with keeps_samples */
-    double tick;                     /* the finest seen, or NAN before a printed value */
+    struct ticks ticks;
     bool has_penalties;
     struct numbers pending; /* the samples of the trial that is being read */
     size_t pending_room;

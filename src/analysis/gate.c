@@ -142,6 +142,9 @@ static const char *result_text(struct analyser *analyser)
     else
         buffer_printf(&text, "The gate passed: nothing is worse by more than %s, in %zu comparison%s.", limit, all,
                       plural(all));
+    if (gate->vanished)
+        buffer_printf(&text, " It could not look at %zu more, which only the reference has values for.",
+                      gate->vanished);
     if (gate->by_plain_ratio)
         buffer_printf(&text,
                       " It used the plain ratio for %zu with too few samples for an interval, so noise can decide it.",

@@ -1,5 +1,7 @@
 /* Warnings about the values, and notes on the method. */
 #include "analysis/analyser.h"
+#include "base/number.h"
+#include "base/units.h"
 #include "stats/shape.h"
 
 #include <math.h>
@@ -53,6 +55,19 @@ PRINTF_LIKE(3, 4) static void tell(struct analyser *analyser, enum trouble troub
     va_end(arguments);
 }
 
+/* Says why a number with a unit, such as 12ms, was not converted. */
+static const char *unit_trouble(struct arena *arena, const struct metric *metric, struct str text)
+{
+    struct spelled_number number;
+    size_t len = number_scan(text, &number);
+    struct str unit = str_trim(str_skip(text, len));
+    if (!len || unit_find(unit).dimension == DIMENSION_NONE)
+        return "";
+    if (metric->unit)
+        return arena_printf(arena, " There is no converting %.*s to %s.", STR_ARG(unit), metric->unit);
+    return arena_printf(arena, " To read it, give the metric `unit: \"%.*s\"`.", STR_ARG(unit));
+}
+
 static void check_bad_values(struct analyser *analyser)
 {
     const struct collected *so_far = &analyser->collection.so_far;
@@ -63,9 +78,10 @@ static void check_bad_values(struct analyser *analyser)
     const char *more = so_far->bad_values == 1
                            ? ""
                            : arena_printf(&analyser->working, "; that case has %zu such values", so_far->bad_values);
-    tell(analyser, TROUBLE_BAD_VALUE, "The %s of %s is not a finite number in round %u (%s)%s.",
-         analyser->outline->metrics.items[bad->metric_index].name, place, bad->trial->round,
-         value_display(&analyser->working, bad->value), more);
+    const struct metric *metric = &analyser->outline->metrics.items[bad->metric_index];
+    const char *text = value_display(&analyser->working, bad->value);
+    tell(analyser, TROUBLE_BAD_VALUE, "The %s of %s is not a finite number in round %u (%s)%s.%s", metric->name, place,
+         bad->trial->round, text, more, unit_trouble(&analyser->working, metric, str_of(text)));
 }
 
 /* A run may hold formats with different metrics, so only a variant with no judged value at all is suspect. */
@@ -233,12 +249,6 @@ static void add_method_notes(struct analyser *analyser)
         ARRAY_ADD(analyser->arena, notes,
                   "This is a second look: the rounds were raised after the results were seen, so a false verdict is "
                   "likelier than stated. `rounds: auto` can be extended with no such cost.");
-    if (outline->jobs > 1 && outline->cases.count > 1 && analyser->analysis->summaries.count)
-        ARRAY_ADD(analyser->arena, notes,
-                  arena_printf(analyser->arena,
-                               "Up to %u cases ran at a time, and may have slowed one another. For times that stand "
-                               "on their own, use `--jobs 1`.",
-                               outline->jobs));
 }
 
 void warnings_finish(struct analyser *analyser)

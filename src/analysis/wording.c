@@ -1,12 +1,21 @@
 #include "analysis/analyser.h"
+#include "base/number.h"
 #include "base/units.h"
 
 #include <math.h>
 
+const char *case_phrase(struct arena *arena, const struct case_outline *point)
+{
+    double number;
+    bool is_bare = point->axes.count == 1 && number_parse(str_of(point->name), &number) &&
+                   text_equal(value_display(arena, point->axes.items[0].value), point->name);
+    return is_bare ? members_display(arena, &point->axes) : point->name;
+}
+
 const char *place_text(struct analyser *analyser, size_t variant_index, const struct members *keys)
 {
     const struct outline *outline = analyser->outline;
-    const char *case_name = outline->cases.items[analyser->collection.case_index].name;
+    const char *case_name = case_phrase(&analyser->working, &outline->cases.items[analyser->collection.case_index]);
     AUTO_BUFFER text = {0};
     if (variant_index != NO_INDEX && outline->variants.count > 1)
         buffer_add(&text, outline->variants.items[variant_index].name);

@@ -1,6 +1,7 @@
 #include "extract/format_json.h"
 
 #include "base/number.h"
+#include "extract/json_outline.h"
 
 #define CUT_OFF_MEMBER "(cut off)"
 
@@ -58,31 +59,8 @@ static void hand_over(struct json_finder *finder)
 /* 0 if it does not end on this line. */
 static size_t string_length(struct str text)
 {
-    for (size_t i = 1; i < text.len; i++) {
-        if (text.data[i] == '"')
-            return i + 1;
-        i += text.data[i] == '\\';
-    }
-    return 0;
-}
-
-static bool is_bare_word_char(char c)
-{
-    return is_word_char(c) || c == '+' || c == '-' || c == '.';
-}
-
-/* How JSON spells a bare word, or empty if it is none. Tools written in C print nan and inf. */
-static struct str bare_word(struct str word)
-{
-    static const char *const not_finite[] = {"NaN", "Infinity", "nan", "inf"};
-    struct spelled_number number;
-    if (number_scan(word, &number) == word.len || str_is(word, "true") || str_is(word, "false") || str_is(word, "null"))
-        return word;
-    (void)str_take_prefix(&word, "-");
-    for (size_t i = 0; i < COUNT_OF(not_finite); i++)
-        if (str_is(word, not_finite[i]))
-            return str_of("null");
-    return (struct str){0};
+    struct json_token token = json_token_at(text);
+    return token.kind == JSON_STRING ? token.len : 0;
 }
 
 static size_t take_opener(struct json_finder *finder, struct str text)
@@ -100,17 +78,13 @@ static size_t take_value(struct json_finder *finder, struct str text)
 {
     if (text.data[0] == '{' || text.data[0] == '[')
         return take_opener(finder, text);
-    size_t len = 0;
-    if (text.data[0] == '"')
-        len = string_length(text);
-    else
-        while (len < text.len && is_bare_word_char(text.data[len]))
-            len++;
-    struct str token = text.data[0] == '"' || !len ? str_slice(text, 0, len) : bare_word(str_slice(text, 0, len));
-    if (!token.len)
+    struct json_token token = json_token_at(text);
+    struct str word = str_slice(text, 0, token.len);
+    struct spelled_number number;
+    if (token.kind == JSON_NO_TOKEN || (token.kind == JSON_NUMERAL && number_scan(word, &number) != word.len))
         return 0;
-    accept(finder, token, EXPECT_COMMA);
-    return len;
+    accept(finder, token.kind == JSON_NOT_FINITE ? str_of("null") : word, EXPECT_COMMA);
+    return token.len;
 }
 
 static void take_name(struct json_finder *finder, struct str quoted)

@@ -1,6 +1,7 @@
 #include "extract/format_reader.h"
 
 #include "base/units.h"
+#include "extract/format_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -131,11 +132,19 @@ static bool is_finite_number(struct value value)
     return value.kind == VALUE_NUMBER && isfinite(value.number);
 }
 
+/* The tools' words for what they lack (N/A, nan, -) have no digit in them. */
+static bool is_garbled(struct value value)
+{
+    return value.kind == VALUE_TEXT && strpbrk(value.text, "0123456789") && !word_is_number(str_of(value.text));
+}
+
 static void add_metric(struct scan *scan, struct column *column, struct value value, struct metric metric)
 {
     metric.name = column->name;
     metric.judged = !scan->row_has_primary;
     scan->row_has_primary = true;
+    if (is_garbled(value))
+        scan_finding(scan, FINDING_MISSING, "cannot read the %s '%.40s'", column->name, value.text);
     if (!is_finite_number(value))
         return;
     if (!column->is_described || (metric.judged && !column->is_judged)) {

@@ -29,46 +29,58 @@ static bool accept(struct cursor *cursor, char c)
     return is_there;
 }
 
-static bool pass_string(struct cursor *cursor)
-{
-    if (!accept(cursor, '"'))
-        return false;
-    for (bool is_escaped = false; cursor->at < cursor->text.len && cursor->text.data[cursor->at] != '\n';) {
-        char c = cursor->text.data[cursor->at++];
-        if (c == '"' && !is_escaped)
-            return true;
-        is_escaped = c == '\\' && !is_escaped;
-    }
-    return false;
-}
-
-static bool is_bare_char(char c)
-{
-    return is_word_char(c) || c == '.' || c == '-' || c == '+';
-}
-
 static bool is_not_finite(struct str word)
 {
     str_take_prefix(&word, "-");
     return str_is(word, "NaN") || str_is(word, "Infinity") || str_is(word, "nan") || str_is(word, "inf");
 }
 
-static bool pass_word(struct cursor *cursor)
+static enum json_token_kind word_kind(struct str word)
 {
-    size_t start = cursor->at;
-    while (cursor->at < cursor->text.len && is_bare_char(cursor->text.data[cursor->at]))
-        cursor->at++;
-    struct str word = str_slice(cursor->text, start, cursor->at), digits = word;
+    struct str digits = word;
     str_take_prefix(&digits, "-");
-    return (digits.len && is_digit(digits.data[0])) || str_is(word, "true") || str_is(word, "false") ||
-           str_is(word, "null") || is_not_finite(word);
+    if (digits.len && is_digit(digits.data[0]))
+        return JSON_NUMERAL;
+    if (str_is(word, "true") || str_is(word, "false") || str_is(word, "null"))
+        return JSON_KEYWORD;
+    return is_not_finite(word) ? JSON_NOT_FINITE : JSON_NO_TOKEN;
+}
+
+struct json_token json_token_at(struct str text)
+{
+    size_t len = 0;
+    if (!text.len || text.data[0] != '"') {
+        while (len < text.len && (is_word_char(text.data[len]) || (text.data[len] && strchr("+-.", text.data[len]))))
+            len++;
+        return (struct json_token){len, word_kind(str_slice(text, 0, len))};
+    }
+    len = 1;
+    for (bool is_escaped = false; len < text.len && text.data[len] != '\n';) {
+        char c = text.data[len++];
+        if (c == '"' && !is_escaped)
+            return (struct json_token){len, JSON_STRING};
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    return (struct json_token){len, JSON_NO_TOKEN};
+}
+
+static enum json_token_kind pass_token(struct cursor *cursor)
+{
+    struct json_token token = json_token_at(str_skip(cursor->text, cursor->at));
+    cursor->at += token.len;
+    return token.kind;
+}
+
+static bool pass_string(struct cursor *cursor)
+{
+    return peek(cursor) == '"' && pass_token(cursor) == JSON_STRING;
 }
 
 static bool pass_value(struct cursor *cursor, unsigned depth)
 {
     char opener = peek(cursor), closer = opener == '{' ? '}' : ']';
     if (opener != '{' && opener != '[')
-        return opener == '"' ? pass_string(cursor) : pass_word(cursor);
+        return pass_token(cursor) != JSON_NO_TOKEN;
     if (depth == DEEPEST_NESTING)
         return false;
     cursor->at++;

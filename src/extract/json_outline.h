@@ -4,6 +4,22 @@
 #include "base/error.h"
 #include "model/value.h"
 
+enum json_token_kind {
+    JSON_NO_TOKEN,
+    JSON_STRING, /* that ends on its line */
+    JSON_KEYWORD,
+    JSON_NUMERAL,    /* it starts as a number does */
+    JSON_NOT_FINITE, /* NaN or Infinity, or as C prints them */
+};
+
+struct json_token {
+    size_t len;
+    enum json_token_kind kind;
+};
+
+/* The string or bare word that text starts with. */
+struct json_token json_token_at(struct str text);
+
 enum json_state {
     JSON_WHOLE,
     JSON_OPEN, /* good so far, but the text ends within it */

@@ -1,7 +1,32 @@
 /* From what was extracted to what the metrics want: units, derived values and penalties. */
 #include "base/units.h"
 #include "judge/hearing.h"
+#include "judge/ticks.h"
 #include "spec/setting.h"
+
+#include <math.h>
+
+/* "1m30.25s", as a shell's `time` and Go print it. The tick is that of the last part. */
+static bool convert_duration(struct str text, struct unit to, double *amount, double *tick)
+{
+    *amount = 0;
+    for (double last_size = INFINITY; text.len;) {
+        struct spelled_number number;
+        size_t len = is_digit(text.data[0]) ? number_scan(text, &number) : 0, unit_len = 0;
+        text = str_skip(text, len);
+        while (unit_len < text.len && !is_digit(text.data[unit_len]))
+            unit_len++;
+        struct unit from = unit_find(str_trim(str_slice(text, 0, unit_len)));
+        double part;
+        if (!len || from.dimension != DIMENSION_TIME || from.times / from.per >= last_size ||
+            !unit_convert(number.value, from, to, &part) || !unit_convert(number.tick, from, to, tick))
+            return false;
+        *amount += part;
+        last_size = from.times / from.per;
+        text = str_skip(text, unit_len);
+    }
+    return true;
+}
 
 /* "12.3ms" becomes a number in unit. Other text stays as it is, and so enters no statistic. */
 static void convert(struct value *value, const char *unit)
@@ -15,15 +40,37 @@ static void convert(struct value *value, const char *unit)
     double amount = number.value, tick = number.tick;
     struct unit from = unit_find(own_unit), to = unit_find(str_of(unit));
     if (str_is(own_unit, unit) ||
-        (unit_convert(number.value, from, to, &amount) && unit_convert(number.tick, from, to, &tick))) {
+        (unit_convert(number.value, from, to, &amount) && unit_convert(number.tick, from, to, &tick)) ||
+        convert_duration(text, to, &amount, &tick)) {
         *value = value_number(amount);
         value->tick = (float)tick;
+    }
+}
+
+/* Lower is better by default, which turns every verdict on a throughput round. */
+static void warn_of_rates(struct hearing *hearing)
+{
+    FOR_EACH (rule, &hearing->spec->metrics) {
+        const struct metric *metric = &rule->metric;
+        if (!metric->judged || rule->has_direction || !metric->unit)
+            continue;
+        struct str unit = str_of(metric->unit);
+        enum dimension dimension = unit_find(unit).dimension;
+        bool is_rate = dimension == DIMENSION_RATE || dimension == DIMENSION_BANDWIDTH || str_ends_with(unit, "/s");
+        if (is_rate && metrics_find(&hearing->judgement->brought, metric->name) == NO_INDEX)
+            ARRAY_ADD(
+                hearing->arena, &hearing->judgement->warnings,
+                arena_printf(hearing->arena,
+                             "The metric %s is a rate (%s), yet lower counts as better. Give it `better: higher`, "
+                             "or `better: lower` if that is meant.",
+                             metric->name, metric->unit));
     }
 }
 
 void hearing_convert_units(struct hearing *hearing)
 {
     struct trial *trial = hearing->trial;
+    warn_of_rates(hearing);
     if (!hearing->spec->extracts.count)
         return;
     hearing->printed =
@@ -61,7 +108,9 @@ static void derive_into(struct hearing *hearing, const struct metric_rule *rule,
     AUTO_ERROR err = {0};
     bindings->touched = 0;
     if (expression_evaluate(rule->expr->expression, &bindings->scope, &value, &err)) {
-        if (rule->metric.unit)
+        if (value.kind == VALUE_NUMBER)
+            value.tick = tick_of_derived(rule, bindings);
+        else if (rule->metric.unit)
             convert(&value, rule->metric.unit);
         if (value.kind != VALUE_NIL)
             members_set(hearing->arena, values, rule->metric.name, value);

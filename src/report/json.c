@@ -208,7 +208,7 @@ static void put_geomeans(const struct results *results)
         json_put_number(json, "ratio", geomean->ratio);
         json_put_number(json, "low", geomean->low);
         json_put_number(json, "high", geomean->high);
-        json_put_texts(json, "left_out", &geomean->left_out);
+        json_put_texts(json, "left_out", &geomean->left_out.names);
         end_item(results);
     }
 }
@@ -220,7 +220,7 @@ static void put_totals(const struct results *results)
         put_variant_name(results, "variant", total->variant_index);
         put_metric_name(results, total->metric_index);
         json_put_number(results->json, "value", total->value);
-        json_put_texts(results->json, "left_out", &total->left_out);
+        json_put_texts(results->json, "left_out", &total->left_out.names);
         end_item(results);
     }
 }

@@ -280,3 +280,19 @@ def test_plain_text_is_ascii_without_colour():
     text = report(run, style="")
     assert text.isascii() and "\x1b" not in text and "x slower" in text and " us " in text
     assert "\x1b[31m" in report(run, style="color")
+
+
+def test_a_size_stands_beside_the_time():
+    def trial(axes, v, number):
+        return {"fields": {"wall": steady(1, 2)(axes, v, number), "size": 1000 - 100 * v * axes["level"]}}
+    text = report(made_up(trial, matrix={"level": [1, 2]}, metrics=[WALL, {"name": "size", "unit": "B"}]))
+    assert re.findall(r"worse +(-\S+%)", text) == ["-10.0%", "-20.0%"]
+    assert "Geomean of 2, in size: 15.1% smaller than a." in flat(text)
+
+
+def test_a_case_that_is_left_out_is_named_by_its_axis():
+    def trial(axes, v, number):
+        return FAILURE if v and axes["level"] == 6 else steady(1, 2)(axes, v, number)
+    run = made_up(trial, matrix={"level": [1, 6, 9]})
+    assert "leaving out level=6." in flat(report(run))
+    assert strict_json(report(run, "json"))["geomeans"][0]["left_out"] == ["6"]

@@ -210,7 +210,7 @@ def test_a_warning_is_given_once_for_all_cases(assay, factors, words):
     values = {"old": noise(1, 24), "new": noise(2, 24) * factors}
     run = assay.run(scripted(assay, values, rounds=24, matrix={"n": [1, 2]}))
     assert len(run.warnings) == 1 and words in run.warnings[0]
-    assert "new in case 1" in run.warnings[0] and "new in case 2" in run.warnings[0]
+    assert "new in case n=1" in run.warnings[0] and "new in case n=2" in run.warnings[0]
 
 
 def test_a_control_that_differs_gives_a_warning(assay):

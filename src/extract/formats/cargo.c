@@ -17,7 +17,7 @@ static struct words estimate_after(struct arena *arena, struct str line, const c
     if (!str_take_prefix(&rest, "["))
         return (struct words){0};
     struct words words = words_of(arena, text_before(rest, "]"));
-    return words.count == 6 && word_is_number(words.items[2]) ? words : (struct words){0};
+    return words.count == 6 && is_digit(words.items[2].data[0]) ? words : (struct words){0};
 }
 
 /* From criterion's label on. A name can hold "time:" too, so the last one counts. */

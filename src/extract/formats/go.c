@@ -156,7 +156,8 @@ static void read_line(struct scan *scan, struct str line)
         read_result(scan, &words, start);
     } else if (str_is(first, "PASS") || str_is(first, "ok") || str_contains(line, "--- SKIP")) {
         state->waiting.text.len = 0;
-    } else if (is_named && words.count > 2 && word_is_count(words.items[1]) && str_contains(line, " ns/op")) {
+    } else if (state->waiting.text.len && words.count > 2 && is_digit(words.items[is_named].data[0]) &&
+               str_contains(line, " ns/op")) {
         scan_bad_line(scan, line);
         state->waiting.text.len = 0;
     } else if (str_is(first, "Unit") && str_contains(line, " better=")) {

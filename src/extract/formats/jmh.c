@@ -9,19 +9,6 @@ static bool owns_document(struct value document)
     return json_has(first, "jmhVersion") || (json_has(first, "benchmark") && json_has(first, "mode"));
 }
 
-static void add_row(struct scan *scan, struct value benchmark, struct value score)
-{
-    const char *unit = value_display(&scan->scratch, json_at(benchmark, "primaryMetric/scoreUnit"));
-    scan_key(scan, "name", value_get(benchmark, "benchmark"));
-    scan_key(scan, "mode", value_get(benchmark, "mode"));
-    struct members parameters = value_get_map(benchmark, "params");
-    FOR_EACH (parameter, &parameters)
-        scan_key(scan, scan_user_name(scan, parameter->name, "parameter"), respelled(scan, parameter->value));
-    scan_setting(scan, "jmh_threads", value_get(benchmark, "threads"));
-    scan_metric(scan, word_is_unit_of(str_of(unit), DIMENSION_RATE) ? "ops_per_second" : "time", score, unit);
-    scan_end_row(scan);
-}
-
 /* In sample mode, an iteration is a list of [value, count]. JMH's score is their mean. */
 static struct value histogram_mean(struct value histogram)
 {
@@ -36,18 +23,76 @@ static struct value histogram_mean(struct value histogram)
     return total > 0 ? value_number(sum / total) : (struct value){0};
 }
 
+/* Which iteration a row is. A fork of NO_INDEX stands for the score over all of them. */
+struct place {
+    size_t fork, iteration;
+};
+
+static struct value forks_of(struct value metric)
+{
+    return value_get(metric, json_has(metric, "rawData") ? "rawData" : "rawDataHistogram");
+}
+
+static struct value score_at(struct value metric, struct place place)
+{
+    if (place.fork == NO_INDEX)
+        return value_get(metric, "score");
+    struct value score = json_item(json_item(forks_of(metric), place.fork), place.iteration);
+    return score.kind == VALUE_LIST ? histogram_mean(score) : score;
+}
+
+/* What a profiler, a counter or a method of a group adds. The name tells the unit, which may differ between modes. */
+static void add_secondary(struct scan *scan, const struct member *metric, struct place place)
+{
+    struct value score = respelled(scan, score_at(metric->value, place));
+    const char *unit = value_display(&scan->scratch, value_get(metric->value, "scoreUnit"));
+    struct str own = str_of(metric->name);
+    (void)str_take_prefix(&own, "·"); /* older versions */
+    const char *name = text_as_name(&scan->scratch, own);
+    struct unit meaning = unit_find(str_of(unit));
+    const char *suffix = meaning.dimension == DIMENSION_TIME        ? "_time"
+                         : meaning.dimension == DIMENSION_RATE      ? "_per_second"
+                         : meaning.dimension == DIMENSION_BANDWIDTH ? "_bytes_per_second"
+                                                                    : "";
+    name = arena_printf(&scan->scratch, "%s%s", name, str_ends_with(str_of(name), suffix) ? "" : suffix);
+    name = str_is(own, "gc.alloc.rate.norm") ? "allocated_bytes" : scan_user_name(scan, name, "counter");
+    if (meaning.dimension == DIMENSION_BANDWIDTH && score.kind == VALUE_NUMBER) {
+        /* The GC profiler's MB is 2^20 bytes, and less garbage is better. */
+        double factor = text_equal(unit, "MB/sec") ? 0x1p20 : meaning.times / meaning.per;
+        scan_plain_metric(scan, name, value_number(score.number * factor), "B/s", false);
+    } else if (meaning.dimension == DIMENSION_NONE) {
+        scan_plain_metric(scan, name, score, NULL, false);
+    } else {
+        scan_metric(scan, name, score, unit);
+    }
+}
+
+static void add_row(struct scan *scan, struct value benchmark, struct place place)
+{
+    struct value score = score_at(value_get(benchmark, "primaryMetric"), place);
+    const char *unit = value_display(&scan->scratch, json_at(benchmark, "primaryMetric/scoreUnit"));
+    scan_key(scan, "name", value_get(benchmark, "benchmark"));
+    scan_key(scan, "mode", value_get(benchmark, "mode"));
+    struct members parameters = value_get_map(benchmark, "params");
+    FOR_EACH (parameter, &parameters)
+        scan_key(scan, scan_user_name(scan, parameter->name, "parameter"), respelled(scan, parameter->value));
+    scan_setting(scan, "jmh_threads", value_get(benchmark, "threads"));
+    scan_metric(scan, word_is_unit_of(str_of(unit), DIMENSION_RATE) ? "ops_per_second" : "time", score, unit);
+    struct members secondaries = value_get_map(benchmark, "secondaryMetrics");
+    FOR_EACH (secondary, &secondaries)
+        add_secondary(scan, secondary, place);
+    scan_end_row(scan);
+}
+
 static void read_benchmark(struct scan *scan, struct value benchmark)
 {
-    struct value metric = value_get(benchmark, "primaryMetric");
-    struct values forks = value_get_list(metric, json_has(metric, "rawData") ? "rawData" : "rawDataHistogram");
+    struct value forks = forks_of(value_get(benchmark, "primaryMetric"));
     size_t rows_before = scan->rows;
-    FOR_EACH (fork, &forks)
-        for (size_t i = 0; fork->kind == VALUE_LIST && i < fork->list.count; i++) {
-            struct value iteration = fork->list.items[i];
-            add_row(scan, benchmark, iteration.kind == VALUE_LIST ? histogram_mean(iteration) : iteration);
-        }
+    for (struct place place = {0}; json_item(forks, place.fork).kind == VALUE_LIST; place.fork++)
+        for (place.iteration = 0; place.iteration < json_item(forks, place.fork).list.count; place.iteration++)
+            add_row(scan, benchmark, place);
     if (scan->rows == rows_before)
-        add_row(scan, benchmark, value_get(metric, "score"));
+        add_row(scan, benchmark, (struct place){NO_INDEX});
 }
 
 static void read_document(struct scan *scan, struct value document)
@@ -62,7 +107,7 @@ static void read_document(struct scan *scan, struct value document)
 
 const struct format format_jmh = {
     .name = "jmh",
-    .value_names = "name mode ops_per_second time",
+    .value_names = "name mode ops_per_second time allocated_bytes",
     .advice = "run JMH with -rf json -rff FILE, and read that file",
     .owns_document = owns_document,
     .read_document = read_document,

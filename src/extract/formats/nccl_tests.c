@@ -160,6 +160,18 @@ static void drop_unfinished_row(struct scan *scan)
     state->row.text.len = 0;
 }
 
+/* For a line that does not start as a row does: it has a type in its place, and ends in a half. */
+static bool has_garbled_keys(const struct words *words)
+{
+    if (words->count < 9 || !is_digit(words->items[0].data[0]) || !is_digit(words->items[1].data[0]) ||
+        is_result_cell(words->items[2]))
+        return false;
+    for (size_t i = words->count - 4; i < words->count; i++)
+        if (!is_result_cell(words->items[i]))
+            return false;
+    return true;
+}
+
 /* A row is written in three pieces: its keys, then each half. */
 static void read_piece(struct scan *scan, struct str piece)
 {
@@ -167,6 +179,10 @@ static void read_piece(struct scan *scan, struct str piece)
     struct words words = words_of(&scan->scratch, piece);
     bool starts_row = words.count > 2 && word_is_count(words.items[0]) && word_is_count(words.items[1]) &&
                       is_letter(words.items[2].data[0]) && !is_result_cell(words.items[2]);
+    if (!starts_row && state->header.text.len && has_garbled_keys(&words)) {
+        scan_bad_line(scan, piece);
+        return;
+    }
     if (starts_row)
         drop_unfinished_row(scan);
     else if (!state->row.text.len || words.count < 4 || !is_result_cell(words.items[0]) ||

@@ -83,13 +83,23 @@ static bool is_cell(struct str word)
            str_ends_with(word, "nan");
 }
 
+/* Two figures, set apart as in the table. */
+static bool starts_like_row(const struct words *cells)
+{
+    struct str first = word_at(cells, 0), second = word_at(cells, 1);
+    return second.len && word_is_number(first) && is_digit(second.data[0]) && second.data > first.data + first.len + 2;
+}
+
 static void read_row(struct scan *scan, struct str line)
 {
     struct state *state = scan->state;
     struct words cells = words_of(&scan->scratch, line), columns = words_of_header(&scan->scratch, state->header.text);
     FOR_EACH (cell, &cells)
-        if (!is_cell(*cell))
+        if (!is_cell(*cell)) {
+            if (starts_like_row(&cells))
+                scan_bad_line(scan, line);
             return;
+        }
     /* There is no footer, so only its missing digits show that the last row is cut off. */
     size_t decimals = text_after(cells.items[cells.count - 1], ".").len;
     bool is_short = !scan->line_is_whole && decimals < state->decimals;

@@ -4,6 +4,10 @@
 #include "extract/format_reader.h"
 #include "extract/format_text.h"
 
+enum { MOST_LEADING_FIELDS = 10, LONGEST_CSV_LINE = 1000 };
+
+static const char separators[] = ";\t|,";
+
 struct state {
     struct memo command;
     bool in_block, in_intervals, has_warned;
@@ -121,6 +125,12 @@ static bool read_seconds(struct scan *scan, struct str line, const struct words 
     return true;
 }
 
+/* A thread's name may start with a digit too, but then an amount follows. */
+static bool is_garbled_amount(struct str word, struct str next)
+{
+    return word.len && is_digit(word.data[0]) && !is_amount(word) && next.len && !is_amount(next);
+}
+
 /* "[TIME] [SCOPE [CPUS]] AMOUNT [UNIT] EVENT [CGROUP] [# FIGURE] [( +- 1% )] [(66.58%)]" */
 static void read_text(struct scan *scan, struct str line)
 {
@@ -132,6 +142,10 @@ static void read_text(struct scan *scan, struct str line)
     size_t at = state->in_block ? 0 : 1;
     if (at && !(word_is_number(word_at(&words, 0)) && text_after(word_at(&words, 0), ".").len == 9))
         return;
+    if (is_garbled_amount(word_at(&words, at), word_at(&words, at + 1))) {
+        scan_bad_line(scan, line);
+        return;
+    }
     if (!is_amount(word_at(&words, at))) {
         reading.scope = word_at(&words, at++);
         at += is_amount(word_at(&words, at + 1));
@@ -206,20 +220,46 @@ static bool parse_fields(const struct words *fields, struct reading *reading)
            !is_digit(percent.data[percent.len - 3]);
 }
 
+static struct words csv_fields(struct arena *arena, struct str line, char separator)
+{
+    struct words fields = {0};
+    if (!line.len || !memchr(line.data, separator, line.len))
+        return fields;
+    for (struct str field; str_next_piece(&line, separator, &field);) {
+        field = str_trim(field);
+        bool is_quoted = field.len > 1 && str_starts_with(field, "\"") && str_ends_with(field, "\"");
+        ARRAY_ADD(arena, &fields, is_quoted ? str_slice(field, 1, field.len - 1) : field);
+    }
+    return fields;
+}
+
 static bool parse_csv(struct arena *arena, struct str line, struct reading *reading)
 {
-    for (const char *separator = ";\t|,"; *separator; separator++) {
-        if (!line.len || !memchr(line.data, *separator, line.len))
-            continue;
-        struct words fields = {0};
-        for (struct str rest = line, field; str_next_piece(&rest, *separator, &field);) {
-            field = str_trim(field);
-            bool is_quoted = field.len > 1 && str_starts_with(field, "\"") && str_ends_with(field, "\"");
-            ARRAY_ADD(arena, &fields, is_quoted ? str_slice(field, 1, field.len - 1) : field);
-        }
+    for (const char *separator = separators; *separator; separator++) {
+        struct words fields = csv_fields(arena, line, *separator);
         *reading = (struct reading){0};
-        if (parse_fields(&fields, reading))
+        if (fields.count && parse_fields(&fields, reading))
             return true;
+    }
+    return false;
+}
+
+/* Whether the line would be a result, if one of its fields were a number. */
+static bool is_garbled_csv(struct arena *arena, struct str line)
+{
+    static const char *const stand_ins[] = {"100", "100.00"};
+    for (const char *separator = separators; *separator; separator++) {
+        struct words fields = csv_fields(arena, line, *separator);
+        for (size_t i = 0; i < COUNT_OF(stand_ins) * MOST_LEADING_FIELDS; i++) {
+            struct str field = word_at(&fields, i / COUNT_OF(stand_ins));
+            if (!field.len || is_amount(field))
+                continue;
+            const char *mended = arena_printf(arena, "%.*s%s%.*s", (int)(field.data - line.data), line.data,
+                                              stand_ins[i % COUNT_OF(stand_ins)],
+                                              STR_ARG(str_skip(line, (size_t)(field.data - line.data) + field.len)));
+            if (parse_csv(arena, str_of(mended), &(struct reading){0}))
+                return true;
+        }
     }
     return false;
 }
@@ -257,6 +297,8 @@ static void read_line(struct scan *scan, struct str line)
         state->in_intervals = true;
     else if (!state->in_block && parse_csv(&scan->scratch, line, &reading))
         add_row(scan, &reading);
+    else if (!state->in_block && line.len <= LONGEST_CSV_LINE && is_garbled_csv(&scan->scratch, line))
+        scan_bad_line(scan, line);
     else if (state->command.text.len || state->in_intervals)
         read_text(scan, line);
     else if (!scan->line_is_whole && scan->rows && word_is_count(str_slice(str_trim(line), 0, 1)))

@@ -167,20 +167,19 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
 }
 
 /* One noisy ratio spoils the mean of them all, so then there is no figure to give. */
-static void tell_geomean(struct story *story, const struct rivalry *rivalry)
+static void tell_geomean(struct story *story, const struct geomean *geomean, bool names_metric)
 {
-    const struct geomean *geomean = rivalry->geomean;
-    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.count < 2 ||
+    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.names.count < 2 ||
         story_is_noisy(story, geomean))
         return;
-    const struct metric *metric = story_metric(story, rivalry->metric_index);
-    const char *reference = story->mentions[rivalry->reference_index];
-
+    const struct metric *metric = story_metric(story, geomean->metric_index);
     const char *change =
-        wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high}, reference);
-    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s: %s%s%s.", count_text(story->arena, geomean->count),
-              change, geomean->left_out.count ? ", leaving out " : "",
-              prose_names(story->arena, &geomean->left_out, 4));
+        wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high},
+                       story->mentions[geomean->reference_index]);
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s%s%s: %s%s%s.", count_text(story->arena, geomean->count),
+              names_metric ? ", in " : "", names_metric ? prose_name(story->arena, metric->name) : "", change,
+              geomean->left_out.names.count ? ", leaving out " : "",
+              prose_names(story->arena, &geomean->left_out.phrases, 4));
 }
 
 static const char *caveat(const struct story *story)
@@ -199,7 +198,11 @@ static void tell_rivalry(struct story *story, const struct rivalry *rivalry)
     tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
     if (story->rivalries.count <= 2 || !(score.verdicts[VERDICT_WORSE] + score.hints[VERDICT_WORSE]))
         tell_extreme(story, &rivalry->comparisons, VERDICT_BETTER);
-    tell_geomean(story, rivalry);
+    tell_geomean(story, rivalry->geomean, false);
+    FOR_EACH (geomean, &story->analysis->geomeans)
+        if (rivalry->metric_index == 0 && geomean->variant_index == rivalry->variant_index &&
+            geomean->reference_index == rivalry->reference_index && story_tells_with_rivalry(story, geomean))
+            tell_geomean(story, geomean, true);
 }
 
 static void tell_all_rivalries(struct story *story)

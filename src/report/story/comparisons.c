@@ -153,6 +153,34 @@ const char *story_remark_on(const struct story *story, const struct comparison *
     return parts.count ? texts_join(story->arena, &parts, "; ") : NULL;
 }
 
+/* The comparison of another metric for the same series and pair, or NULL. It comes later in the series. */
+static const struct comparison *companion_of(const struct story *story, const struct comparison *first,
+                                             size_t metric_index)
+{
+    const struct comparison *next = first,
+                            *end = story->analysis->comparisons.items + story->analysis->comparisons.count;
+    for (; next < end && next->variant->case_index == first->variant->case_index &&
+           next->variant->keys == first->variant->keys;
+         next++)
+        if (next->variant->metric_index == metric_index && is_same_pair(next, first))
+            return next;
+    return NULL;
+}
+
+static void fill_companions(struct story *story, struct cell *cells, const struct comparison *comparison)
+{
+    for (size_t i = 0; comparison->variant->metric_index == 0 && i < story->outline->metrics.count; i++) {
+        if (!story_is_companion(story, i))
+            continue;
+        const struct metric *metric = story_metric(story, i);
+        const struct comparison *other = companion_of(story, comparison, i);
+        if (other && comparison->verdict != VERDICT_INVALID)
+            *cells = cell_ordered(wording_comparison_change(story->arena, metric, other), TONE_PLAIN,
+                                  comparison_badness(metric, other));
+        cells++;
+    }
+}
+
 /* How the rows say which pair they are about. */
 enum pairing { PAIR_IN_TITLES, PAIR_IN_HEADINGS, PAIR_IN_COLUMNS };
 
@@ -173,6 +201,11 @@ static struct table *make_table(struct story *story, const struct entries *entri
     table_add_column(table, (struct column){is_titled ? story->mentions[first->variant->variant_index] : "median",
                                             COLUMN_NUMBER, 1});
     size_t change = story_add_change_columns(story, table, "change");
+    size_t companions = table->columns.count;
+    for (size_t i = 0; i < story->outline->metrics.count; i++)
+        if (story_is_companion(story, i))
+            table_add_column(table,
+                             (struct column){prose_text(story->arena, story_metric(story, i)->name), COLUMN_NUMBER, 1});
     size_t rounds = table_add_column(table, (struct column){first->paired ? "rounds" : "n", COLUMN_NUMBER, 4});
     size_t plot = table_add_column(table, (struct column){"", COLUMN_PLOT, 3});
 
@@ -191,6 +224,7 @@ static struct table *make_table(struct story *story, const struct entries *entri
             pairing == PAIR_IN_COLUMNS && !has_one_reference ? story->labels[c->reference->variant_index] : NULL;
         row->cells[rounds].text = count_text(story->arena, c->rounds);
         story_fill_change(story, &row->cells[change], c);
+        fill_companions(story, &row->cells[companions], c);
     }
     add_medians(story, table, medians, entries);
     add_plots(story, table, plot, entries);

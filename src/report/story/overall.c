@@ -27,8 +27,8 @@ void story_tell_geomeans(struct story *story)
         const struct metric *metric = story_metric(story, geomean->metric_index);
         bool is_dull = !metric->judged && system_field_find(metric->name) &&
                        fabs(geomean->ratio - 1) < story->outline->compare.margin;
-        if (geomean->count > 1 && !is_dull && !story_is_noisy(story, geomean) && isfinite(geomean->ratio) &&
-            !(metric->judged && story->is_by_rivalry))
+        if (geomean->count > 1 && !is_dull && !story_tells_with_rivalry(story, geomean) &&
+            !story_is_noisy(story, geomean) && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
             ARRAY_ADD(story->arena, &untold, geomean);
     }
     if (!untold.count)
@@ -51,7 +51,7 @@ void story_tell_geomeans(struct story *story)
         row->cells[3] = cell_ordered(wording_ratio(story->arena, metric, change), TONE_PLAIN, change.ratio);
         row->cells[4] = cell_ordered(wording_interval(story->arena, change), TONE_PLAIN, change.ratio);
         row->cells[5].text = count_text(story->arena, geomean->count);
-        row->remark = left_out_remark(story, &geomean->left_out);
+        row->remark = left_out_remark(story, &geomean->left_out.phrases);
     }
     story_add(story, BLOCK_FOLD, TONE_PLAIN, story->is_by_rivalry ? "Geomeans of the other metrics" : "Geomeans");
     end_table(story, table, untold.count);
@@ -76,7 +76,7 @@ void story_tell_totals(struct story *story)
         row->cells[1].text = story->outline->variants.count > 1 ? story->labels[total->variant_index] : NULL;
         struct scale scale = scale_for(story->arena, metric->unit, total->value, digits);
         row->cells[2] = cell_ordered(scale_amount(story->arena, scale, total->value), TONE_PLAIN, total->value);
-        row->remark = left_out_remark(story, &total->left_out);
+        row->remark = left_out_remark(story, &total->left_out.phrases);
     }
     story_add(story, BLOCK_HEADING, TONE_PLAIN, "Totals");
     end_table(story, table, count);

@@ -1,10 +1,8 @@
 #include "report/story/story.h"
 
-#include "base/number.h"
-
 #include <stdlib.h>
 
-enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6 };
+enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6, MOST_METRICS_SIDE_BY_SIDE = 3 };
 
 void story_add(struct story *story, enum block_kind kind, enum tone tone, const char *text)
 {
@@ -82,12 +80,9 @@ const char *story_case_name(const struct story *story, size_t case_index)
 
 const char *story_case_phrase(const struct story *story, size_t case_index)
 {
-    const struct case_outline *point = &story->outline->cases.items[case_index];
-    double number;
-    if (point->axes.count == 1 && number_parse(str_of(point->name), &number) &&
-        text_equal(value_display(story->arena, point->axes.items[0].value), point->name))
-        return prose_text(story->arena, members_display(story->arena, &point->axes));
-    return story_case_name(story, case_index);
+    return *story_case_name(story, case_index)
+               ? prose_text(story->arena, case_phrase(story->arena, &story->outline->cases.items[case_index]))
+               : "";
 }
 
 const char *story_place(const struct story *story, const struct summary *summary)
@@ -116,6 +111,24 @@ bool story_is_noisy(const struct story *story, const struct geomean *geomean)
 {
     const size_t key[] = {geomean->metric_index, geomean->variant_index, geomean->reference_index};
     return lookup_find(&story->noisy, (struct str){(const char *)key, sizeof key}) != NO_INDEX;
+}
+
+bool story_is_companion(const struct story *story, size_t metric_index)
+{
+    const struct metric *metric = story_metric(story, metric_index);
+    return story->outline->metrics.count <= MOST_METRICS_SIDE_BY_SIDE && story_metric(story, 0)->judged &&
+           !metric->judged && !text_equal(metric->name, "max_rss");
+}
+
+bool story_tells_with_rivalry(const struct story *story, const struct geomean *geomean)
+{
+    if (!story->is_by_rivalry || !story_is_companion(story, geomean->metric_index))
+        return false;
+    FOR_EACH (rivalry, &story->rivalries)
+        if (rivalry->metric_index == 0 && rivalry->variant_index == geomean->variant_index &&
+            rivalry->reference_index == geomean->reference_index)
+            return true;
+    return false;
 }
 
 struct scale *story_scales(struct story *story, const struct metric *metric, const struct summary *const *summaries,

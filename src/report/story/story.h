@@ -69,6 +69,10 @@ const char *story_place(const struct story *story, const struct summary *summary
 const char *story_series_title(const struct story *story);
 const char *story_series_name(const struct story *story, const struct members *keys);
 bool story_is_noisy(const struct story *story, const struct geomean *geomean);
+/* Whether a metric that is not judged stands beside the first, as a size does beside a time. */
+bool story_is_companion(const struct story *story, size_t metric_index);
+/* Whether a companion's geomean is told below the first metric's verdicts. */
+bool story_tells_with_rivalry(const struct story *story, const struct geomean *geomean);
 /* The scale of each summary: one for all, if one suits them. A NULL summary is passed over. */
 struct scale *story_scales(struct story *story, const struct metric *metric, const struct summary *const *summaries,
                            size_t count);
