@@ -1,27 +1,12 @@
-"""Calls tests/drivers/launch, which drives one slot of the launcher."""
+"""What the tests of launching and containment share."""
 import fcntl
-import json
-import os
-import subprocess
-from pathlib import Path
 
-from support import PATIENCE, built
+from support import built
 
 NOOP = built("programs/static_noop")
 HOG = built("programs/static_hog")
 STRAYS = built("programs/strays")
 MIB = 1 << 20
-
-
-def command(*argv, then="run", **options):
-    """The driver's words for one launch. A list gives an option several times."""
-    settings = [f"{name}={item}" for name, value in options.items()
-                for item in (value if isinstance(value, list) else [value])]
-    return [*(f"arg={word}" for word in argv), *settings, then]
-
-
-def shell(script, **options):
-    return command("sh", "-c", script, **options)
 
 
 def kernel(**settings):
@@ -30,29 +15,19 @@ def kernel(**settings):
             **{f"KERNEL_{name.upper()}": str(value) for name, value in settings.items()}}
 
 
-def start(folder, *words, env=None, **options):
-    return subprocess.Popen([built("drivers/launch"), *words], cwd=folder, env={**os.environ, **(env or {})}, text=True,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+def in_turn(assay, *launches, env=None, preexec_fn=None, pass_fds=(), **spec):
+    """Runs each map of launch keys once, in this order and from one slot."""
+    variants = {f"v{number}": launch for number, launch in enumerate(launches)}
+    return assay.run({"variants": variants, "order": "listed", "rounds": 1, **spec}, status=(0, 1), env=env,
+                     preexec_fn=preexec_fn, pass_fds=pass_fds)
 
 
-def proceed(driver):
-    """Ends one `pause`."""
-    driver.stdin.write("\n")
-    driver.stdin.flush()
+def statuses(run):
+    return [trial["status"] for trial in run.trials]
 
 
-def next_outcome(driver):
-    return json.loads(driver.stdout.readline())
-
-
-def finish(driver):
-    out, err = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 0, err
-    return [json.loads(line) for line in out.splitlines()]
-
-
-def launch(folder, *words, **options):
-    return finish(start(folder, *words, **options))
+def fields(run):
+    return [trial["fields"] for trial in run.trials]
 
 
 def strays_are_gone(folder):
@@ -62,14 +37,3 @@ def strays_are_gone(folder):
         except BlockingIOError:
             return False
     return True
-
-
-def process_status(pid):
-    """The words of /proc/PID/stat after the name: state, parent, ..."""
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-
-
-def read_pid(path):
-    """None until it has been written."""
-    text = path.read_text() if path.exists() else ""
-    return int(text) if text.endswith("\n") else None

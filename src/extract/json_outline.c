@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-enum { DEEPEST_NESTING = 200, LARGEST_VALUE = 1 << 20 };
+enum { LARGEST_VALUE = 1 << 20 };
 
 struct cursor {
     struct str text;
     size_t at;
-    bool has_member;
+    bool has_member, is_too_deep;
 };
 
 /* The next byte that is not blank; 0 at the end. */
@@ -81,7 +81,8 @@ static bool pass_value(struct cursor *cursor, unsigned depth)
     char opener = peek(cursor), closer = opener == '{' ? '}' : ']';
     if (opener != '{' && opener != '[')
         return pass_token(cursor) != JSON_NO_TOKEN;
-    if (depth == DEEPEST_NESTING)
+    cursor->is_too_deep = depth == JSON_DEEPEST_NESTING;
+    if (cursor->is_too_deep)
         return false;
     cursor->at++;
     while (!accept(cursor, closer)) {
@@ -97,7 +98,10 @@ static bool pass_value(struct cursor *cursor, unsigned depth)
 struct json_extent json_measure(struct str text)
 {
     struct cursor cursor = {text};
-    enum json_state state = pass_value(&cursor, 0) ? JSON_WHOLE : cursor.at == text.len ? JSON_OPEN : JSON_BROKEN;
+    enum json_state state = pass_value(&cursor, 0)  ? JSON_WHOLE
+                            : cursor.is_too_deep    ? JSON_TOO_DEEP
+                            : cursor.at == text.len ? JSON_OPEN
+                                                    : JSON_BROKEN;
     return (struct json_extent){state, cursor.at, cursor.has_member};
 }
 

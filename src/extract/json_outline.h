@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "model/value.h"
 
+enum { JSON_DEEPEST_NESTING = 200 };
+
 enum json_token_kind {
     JSON_NO_TOKEN,
     JSON_STRING, /* that ends on its line */
@@ -24,6 +26,7 @@ enum json_state {
     JSON_WHOLE,
     JSON_OPEN, /* good so far, but the text ends within it */
     JSON_BROKEN,
+    JSON_TOO_DEEP,
 };
 
 struct json_extent {

@@ -1,4 +1,5 @@
 /* pairs: values printed as NAME=value or NAME: value. */
+#include "base/units.h"
 #include "extract/extractor.h"
 
 /* The groups are the separator, and the value with whatever may be the rest of a number that has commas.
@@ -9,7 +10,8 @@ struct pair {
     struct scan *scan;
     struct matcher *matcher;
     struct str *value;
-    bool may_go_on; /* it is followed by a blank and three digits */
+    const char *unit; /* that follows it after a blank, or NULL */
+    bool may_go_on;   /* it is followed by a blank and three digits */
 };
 
 static bool prepare(struct setup *setup, struct extraction *extraction, struct error *err)
@@ -51,6 +53,15 @@ static bool is_followed_by_thousands(struct str value, struct str text)
     return digits == 3 && value.len <= 3 && rest.data[value.len] == ' ' && number_spelling_length(value) == value.len;
 }
 
+static const char *unit_after(struct str value, struct str text, struct arena *arena)
+{
+    struct str rest = str_skip(text, (size_t)(value.data - text.data) + value.len);
+    if (number_spelling_length(value) != value.len || !str_take_prefix(&rest, " "))
+        return NULL;
+    struct str word = str_slice(rest, 0, strcspn(rest.data, " \t\n,;.)]")); /* a window ends in NUL */
+    return unit_find(word).dimension == DIMENSION_NONE ? NULL : arena_str(arena, word);
+}
+
 /* Whether the name is only the last part of one such as max-time or gc.time. */
 static bool ends_a_longer_name(const char *name, struct str text)
 {
@@ -69,6 +80,7 @@ static bool on_match(struct matcher *matcher, struct str text)
     bool is_final = is_usual && !ends_a_longer_name(regex_group(matcher->regex, 0).data, text);
     if (is_final || !pair->value->data) {
         *pair->value = (struct str){arena_str(pair->scan->arena, value), value.len};
+        pair->unit = unit_after(value, text, pair->scan->arena);
         pair->may_go_on = is_followed_by_thousands(value, text);
     }
     return !is_final;
@@ -95,6 +107,8 @@ static void finish(struct scan *scan)
         scan_report_limits(scan, pairs[i].matcher);
         if (!pairs[i].value->data)
             ARRAY_ADD(scan->arena, &missing, names->items[i]);
+        if (pairs[i].unit && scan->sink->unit_left_out)
+            scan->sink->unit_left_out(scan->sink, names->items[i], pairs[i].unit);
         if (pairs[i].may_go_on)
             harvest_report(
                 scan->harvest, FINDING_WARNING,
