@@ -17,6 +17,8 @@ struct variant_outline {
     const char *declared;      /* its name in the spec, which differs if it has a matrix of its own */
     struct members axes;       /* its point in that matrix */
     struct indices references; /* the variants that it is compared with */
+    const char *revision;      /* its `git`, as written, or NULL */
+    const char *commit;        /* what that named when the run was planned; NULL for the working tree */
     bool is_control;           /* a twin of its reference, which shows the noise floor */
 };
 

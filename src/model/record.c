@@ -36,6 +36,8 @@ static struct variant_outline copy_variant(struct arena *arena, const struct var
     struct variant_outline copy = {.name = arena_text(arena, variant->name),
                                    .declared = arena_text(arena, variant->declared),
                                    .axes = members_copy(arena, &variant->axes),
+                                   .revision = arena_text(arena, variant->revision),
+                                   .commit = arena_text(arena, variant->commit),
                                    .is_control = variant->is_control};
     FOR_EACH (reference, &variant->references)
         ARRAY_ADD(arena, &copy.references, *reference);

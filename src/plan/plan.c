@@ -113,6 +113,12 @@ struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t
         bindings.launch = plan->variants[variant_index].spec->launch;
         bindings.variant = &plan->outline.variants.items[plan->variants[variant_index].original];
     }
+    if (bindings.variant && bindings.variant->revision) {
+        const char *commit = bindings.variant->commit;
+        bindings.checkout = commit ? arena_printf(arena, "/checkout-of-%s", commit_short(arena, commit))
+                                   : plan->repository.top ?: plan->spec->request->folder;
+        bindings.checkout_prefix = plan->repository.prefix;
+    }
     return bindings;
 }
 

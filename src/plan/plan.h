@@ -1,6 +1,7 @@
 /* A spec -> its cases and variants, and the order of their trials. */
 #pragma once
 
+#include "git/git.h"
 #include "proc/supervisor.h"
 #include "spec/bindings.h"
 
@@ -9,12 +10,19 @@ struct planned_variant {
     size_t original; /* the variant that a control is the twin of; otherwise itself */
 };
 
+/* For a caller with a question of its own: it is asked after each round, and can end the case early. */
+struct referee {
+    bool (*has_answer)(struct referee *referee, const struct record *record, size_t case_index);
+};
+
 struct plan {
     const struct spec *spec;
     struct outline outline;
     struct planned_variant *variants; /* one for each of the outline's */
     size_t *sweep_of_case;            /* the first case that differs from this one in the last axis alone */
     bool spread;
+    struct repository repository; /* zeroed unless plan_build has resolved a revision */
+    struct referee *referee;      /* or NULL */
 };
 
 /* Errors are usage errors, and come all at once. The supervisor runs the commands of axes. */
@@ -28,7 +36,7 @@ MUST_CHECK bool plan_restore(const struct spec *spec, const struct outline *outl
  * here says that the trials will run on this machine, whose CPUs can then be checked. */
 MUST_CHECK bool plan_check(const struct plan *plan, bool here, struct error *err);
 
-/* Either index may be NO_INDEX. */
+/* Either index may be NO_INDEX. A checkout is only a stand-in here: the runner knows the real one. */
 struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena);
 
 /* Whether a variant has set-ups and teardowns of its own. A control shares its twin's, except in blocks. */

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/shell_words.h"
+#include "git/git.h"
 #include "host/cpus.h"
 #include "spec/setting.h"
 
@@ -112,12 +113,18 @@ static bool fill_recipe(struct bindings *bindings, struct value settings, const 
     FOR_EACH (word, &flag_words)
         ARRAY_ADD(arena, argv, *word);
 
-    const char *start = bindings->checkout ? bindings->checkout : bindings->spec->request->folder;
+    const char *start = bindings->checkout ? path_join(arena, bindings->checkout, bindings->checkout_prefix ?: "")
+                                           : bindings->spec->request->folder;
     recipe->command.cwd = path_join(arena, start, own_cwd ? own_cwd : cwd ? cwd : ".");
     set_variables(arena, recipe, value_get_map(settings, "env"));
     struct launch *launch = &recipe->launch;
     *launch =
         (struct launch){.argv = *argv, .cwd = recipe->command.cwd, .timeout = value_get_number(settings, "timeout", 0)};
+    /* An inherited GIT_DIR, or make's $(PWD), would lead back to the user's tree. */
+    if (bindings->checkout) {
+        git_forget_location(arena, &launch->env);
+        ARRAY_ADD(arena, &launch->env, arena_printf(arena, "PWD=%s", launch->cwd));
+    }
     FOR_EACH (variable, &recipe->command.env)
         ARRAY_ADD(arena, &launch->env, variable_change(arena, variable));
 

@@ -156,6 +156,43 @@ static void find_references(struct planner *planner, const struct finder *finder
         add_reference(planner, self, 0);
 }
 
+/* Each revision is looked up once, so that two variants cannot see a branch at different commits. */
+static bool resolve_revision(struct planner *planner, size_t index, struct lookup *seen, struct error *err)
+{
+    struct plan *plan = planner->plan;
+    struct variant_outline *variant = &plan->outline.variants.items[index];
+    struct bindings bindings = bindings_for(planner, variant);
+    struct value revision;
+    if (!setting_get(bindings.launch, "git", &bindings.scope, &revision, err))
+        return false;
+    if (revision.kind == VALUE_NIL)
+        return !node_get(bindings.launch, "git") || FAIL(err, "the revision has no value; give one with --set");
+    variant->revision = value_display(planner->arena, revision);
+    size_t first = lookup_add(seen, planner->arena, str_of(variant->revision), index);
+    variant->commit = plan->outline.variants.items[first].commit;
+    if (!plan->repository.top &&
+        !repository_find(planner->supervisor, planner->spec->request->folder, planner->arena, &plan->repository, err))
+        return false;
+    return first != index || text_equal(variant->revision, WORKING_TREE) ||
+           repository_resolve(&plan->repository, variant->revision, planner->arena, &variant->commit, err);
+}
+
+static void resolve_revisions(struct planner *planner)
+{
+    const struct outline *outline = &planner->plan->outline;
+    struct lookup seen = {0};
+    for (size_t i = 0; i < outline->variants.count && !problems_abound(planner->problems); i++) {
+        AUTO_ERROR err = {0};
+        if (resolve_revision(planner, i, &seen, &err))
+            continue;
+        /* A spec that assay wrote has no line worth showing. */
+        const struct node *launch = spec_variant(planner->spec, outline->variants.items[i].declared)->launch;
+        problem_with(planner->problems, planner->spec->request->spec_path ? node_get(launch, "git") : NULL, &err);
+        if (!planner->plan->repository.top)
+            return;
+    }
+}
+
 void planner_add_variants(struct planner *planner)
 {
     struct outline *outline = &planner->plan->outline;
@@ -165,6 +202,7 @@ void planner_add_variants(struct planner *planner)
     if (error_is_set(planner->problems))
         return;
     keep_chosen(planner);
+    resolve_revisions(planner);
     for (size_t i = 0; i < outline->variants.count; i++) {
         lookup_add(&finder.kept, planner->arena, str_of(outline->variants.items[i].name), i);
         lookup_add(&finder.firsts, planner->arena, str_of(outline->variants.items[i].declared), i);

@@ -133,6 +133,9 @@ static enum stop_reason find_next_round(const struct runner *runner, struct case
     enum stop_reason reason = is_in_blocks(runner)
                                   ? stopper_after_trial(run->stopper, run->block_start, run->round, run->block_seconds)
                                   : stopper_after_round(run->stopper, run->round, run->stop.seconds);
+    struct referee *referee = runner->plan->referee;
+    if (reason == STOP_NOT_YET && referee && referee->has_answer(referee, runner->record, run->index))
+        reason = STOP_DECIDED;
     FOR_EACH_LANE (lane, run)
         lane->is_given_up = stopper_gave_up_on(run->stopper, lane->variant_index);
     return block_has_lanes(run) || reason != STOP_NOT_YET ? reason : STOP_FAILING;

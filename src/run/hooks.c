@@ -4,6 +4,7 @@
 #include "base/shell_words.h"
 #include "judge/judge.h"
 #include "proc/capture.h"
+#include "run/checkouts.h"
 #include "run/patch.h"
 
 #include <math.h>
@@ -130,20 +131,30 @@ static bool build_variant(struct worker *worker, size_t index, struct error *err
     struct runner *runner = worker->runner;
     struct hook_target target = {NO_INDEX, index};
     struct hook_result *result = &runner->builds[index];
-    if (!has_steps(runner, target, "build"))
+    const struct variant_outline *variant = &runner->plan->outline.variants.items[index];
+    if (!variant->revision && !has_steps(runner, target, "build"))
         return true;
-    const char *name = runner->plan->outline.variants.items[index].name;
-    struct value earlier = value_get(value_get(value_map(runner->record->provenance), "builds"), name);
-    if (earlier.kind == VALUE_MAP) {
-        *result =
-            (struct hook_result){.fields = value_get_map(earlier, "fields"), .kept = value_get_map(earlier, "logs")};
+    struct value earlier = value_get(value_get(value_map(runner->record->provenance), "builds"), variant->name);
+    const struct checkout *checkout = &runner->checkouts->of_variant[index];
+    if (!checkout_open(runner, index, earlier.kind == VALUE_MAP, err)) {
+        if (runner_is_interrupted(runner)) /* which has stopped git */
+            error_release(err);
+        return !error_is_set(err);
+    }
+    result->mishap = checkout->mishap;
+    if (earlier.kind == VALUE_MAP && !checkout->needs_build) {
+        result->fields = value_get_map(earlier, "fields");
+        result->kept = value_get_map(earlier, "logs");
         return true;
     }
-    if (!run_for(worker, target, "build", runner->arena, result, err))
+    if (earlier.kind == VALUE_MAP && !runner_record_provenance(runner, "builds", variant->name, (struct value){0}, err))
+        return false;
+    if (checkout->needs_build && (!run_for(worker, target, "build", runner->arena, result, err) ||
+                                  (!result->mishap.reason && !checkout_seal(runner, index, err))))
         return false;
     struct member built[] = {{"fields", value_map(result->fields)}, {"logs", value_map(result->kept)}};
-    return result->mishap.reason ||
-           runner_record_provenance(runner, "builds", name, value_map((struct members){built, COUNT_OF(built)}), err);
+    return result->mishap.reason || runner_record_provenance(runner, "builds", variant->name,
+                                                             value_map((struct members){built, COUNT_OF(built)}), err);
 }
 
 bool hooks_build(struct worker *worker, struct error *err)
@@ -151,6 +162,7 @@ bool hooks_build(struct worker *worker, struct error *err)
     struct runner *runner = worker->runner;
     size_t count = runner->plan->outline.variants.count;
     runner->builds = ARENA_ARRAY(runner->arena, struct hook_result, count);
+    checkouts_recall(runner);
     for (size_t i = 0; i < count && !runner_is_stopping(runner); i++) {
         size_t original = runner->plan->variants[i].original;
         if (original != i)
@@ -158,7 +170,7 @@ bool hooks_build(struct worker *worker, struct error *err)
         else if (!build_variant(worker, i, err))
             return false;
     }
-    return true;
+    return checkouts_trim(runner, err);
 }
 
 bool hooks_set_up(struct worker *worker, struct hook_target target, struct arena *arena, struct hook_result *result,
@@ -197,6 +209,7 @@ bool hooks_tear_down_owed(struct worker *worker, struct error *err)
     size_t count = record->owed_teardowns.count;
     struct hook_target *owed = arena_copy(&arena, record->owed_teardowns.items, count, sizeof *owed);
     bool all_done = true;
+    checkouts_recall(worker->runner);
     while (count--) {
         /* Even when the journal cannot be written, the machine is put right. */
         AUTO_ERROR problem = {0};

@@ -8,7 +8,7 @@
 MUST_CHECK bool hook_run(struct worker *worker, struct hook_target target, struct bindings *bindings, const char *hook,
                          const char *log_dir, struct hook_result *result, struct error *err);
 
-/* Builds each variant that the record does not show as built, and fills in the runner's builds. */
+/* Checks out and builds each variant that is not built yet, and fills in the runner's builds. */
 MUST_CHECK bool hooks_build(struct worker *worker, struct error *err);
 /* From here on a teardown is owed, even if the set-up fails. */
 MUST_CHECK bool hooks_set_up(struct worker *worker, struct hook_target target, struct arena *arena,

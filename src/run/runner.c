@@ -1,5 +1,7 @@
 #include "run/runner.h"
 
+#include "run/checkouts.h"
+
 #include <errno.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -60,6 +62,14 @@ struct bindings runner_bindings(const struct runner *runner, size_t case_index, 
     /* Before the run has a folder, templates are filled in only to see what they ask of the machine. */
     bindings.run_folder = runner->folder ? runner->folder : "/run-folder";
     bindings.creates_folders = runner->folder != NULL;
+    const struct checkout *checkout =
+        bindings.checkout && runner->checkouts
+            ? &runner->checkouts->of_variant[runner->plan->variants[variant_index].original]
+            : NULL;
+    if (checkout && checkout->tree) {
+        bindings.checkout = checkout->tree;
+        bindings.checkout_prefix = checkout->prefix;
+    }
     return bindings;
 }
 

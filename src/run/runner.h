@@ -45,6 +45,8 @@ struct runner {
     size_t worker_count;
     ARRAY_OF(struct slot *) parked; /* they hold what hooks left running */
 
+    struct checkouts *checkouts;
+    bool keeps_checkouts;       /* in the run folder, where other hosts find them, and not in the cache */
     struct hook_result *builds; /* for each variant */
     struct hook_result run_setup;
     size_t *sweep_stops; /* by sweep, then variant: 1 + the case at which stop_if was true, or 0 */

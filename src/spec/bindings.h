@@ -20,7 +20,8 @@ struct bindings {
     const struct node *launch; /* whose params apply */
     const struct case_outline *in_case;
     const struct variant_outline *variant;
-    const char *checkout; /* of the variant's revision */
+    const char *checkout;        /* of the variant's revision */
+    const char *checkout_prefix; /* where cwd starts in it: the place that assay was called from */
 
     const char *run_folder; /* absolute */
     const char *trial_dir;  /* below run_folder */

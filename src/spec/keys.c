@@ -119,7 +119,8 @@ static const struct key variant_keys[] = {
     {.keys = launch_keys},
     {.keys = matrix_keys},
     {"reference", KEY_TEXT, KEY_LIST, "What it is compared with (default: the first variant); null for nothing."},
-    {"like", KEY_LITERAL, 0, "Copies another variant's launch keys and params."},
+    {"like", KEY_LITERAL, 0, "Copies another variant's launch keys, params and revision."},
+    {"git", KEY_TEXT, 0, "Works in a checkout of this revision, dir.checkout; '.' is the working tree."},
     {"name", KEY_TEXT, 0, "The name that results use, if it is not the variant's key."},
     {0},
 };

@@ -26,7 +26,7 @@ static struct node *overlay(struct arena *arena, const struct node *below, const
 {
     struct node *launch = node_copy_map(arena, below);
     FOR_EACH (entry, &node_as_map(level)->entries) {
-        if (!keys_find(launch_keys, entry->name))
+        if (!keys_find(launch_keys, entry->name) && !text_equal(entry->name, "git"))
             continue;
         if (entry->node->kind != NODE_NULL && (text_equal(entry->name, "run") || text_equal(entry->name, "shell")))
             node_remove(launch, text_equal(entry->name, "run") ? "shell" : "run");

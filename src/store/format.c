@@ -35,9 +35,9 @@ static const struct layout case_items = ITEMS(OF, STRUCT, &case_layout);
 #undef OF
 
 #define OF struct variant_outline
-static const struct layout variant_layout =
-    LAYOUT(OF, REQUIRED(TEXT, name), OPTIONAL(TEXT, declared), OPTIONAL(MEMBERS, axes),
-           NESTED(ARRAY, references, index_items), OPTIONAL(BOOL, is_control));
+static const struct layout variant_layout = LAYOUT(
+    OF, REQUIRED(TEXT, name), OPTIONAL(TEXT, declared), OPTIONAL(MEMBERS, axes), NESTED(ARRAY, references, index_items),
+    OPTIONAL(TEXT, revision), OPTIONAL(TEXT, commit), OPTIONAL(BOOL, is_control));
 static const struct layout variant_items = ITEMS(OF, STRUCT, &variant_layout);
 #undef OF
 

@@ -116,6 +116,7 @@ const struct command command_time = {
         "the first. They run without a shell, unless one of them needs it.",
     .examples = "assay time 'gzip -1 -c data' 'gzip -6 -c data'\n"
                 "assay time -w 3 -P jobs 1 8 -p 'make clean' 'make -j {jobs}'\n"
+                "assay time --git main,HEAD --build make ./bench\n"
                 "assay time --fail-if-worse 5% --export-markdown table.md ./old ./new",
     .options = time_options,
     .main = time_commands,

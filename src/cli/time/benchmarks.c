@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "cli/time/parameters.h"
 #include "cli/time/request.h"
+#include "git/git.h"
 
 enum { LONGEST_VARIANT_NAME = 160 };
 
@@ -182,12 +183,56 @@ static bool equip(const struct invocation *call, struct benchmarks *benchmarks, 
     return true;
 }
 
+/* A comma inside braces belongs to the revision: main@{1 day, 2 hours ago}. */
+static bool split_revisions(struct arena *arena, const char *list, struct texts *revisions, struct error *err)
+{
+    int depth = 0;
+    for (const char *start = list, *at = list; at == list || at[-1]; at++) {
+        depth += (*at == '{') - (*at == '}');
+        if (*at && (*at != ',' || depth > 0))
+            continue;
+        struct str revision = str_trim((struct str){start, (size_t)(at - start)});
+        if (!revision.len)
+            return FAIL(err, "--git: '%s' holds an empty revision; write it like main,HEAD", list);
+        ARRAY_ADD(arena, revisions, arena_str(arena, revision));
+        start = at + 1;
+    }
+    return true;
+}
+
+static bool multiply_by_revisions(const struct invocation *call, struct time_request *request, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct texts revisions = {0};
+    struct benchmarks all = {0};
+    request->build = option_text(call, "build");
+    if (!option_given(call, "git"))
+        return !request->build || FAIL(err, "--build needs --git; without it, use --setup");
+    if (option_given(call, "reference"))
+        return FAIL(err, "--reference and --git cannot be combined: the first revision is the reference");
+    if (!split_revisions(arena, option_text(call, "git"), &revisions, err))
+        return false;
+    FOR_EACH (benchmark, &request->benchmarks)
+        FOR_EACH (revision, &revisions) {
+            struct benchmark *copy = ARRAY_ADD(arena, &all, *benchmark);
+            const char *shown = text_equal(*revision, WORKING_TREE) ? "working tree" : *revision;
+            copy->revision = *revision;
+            copy->name = copy->label = request->benchmarks.count == 1 && !benchmark->name
+                                           ? shown
+                                           : arena_printf(arena, "%s @ %s", benchmark->label, shown);
+        }
+    request->benchmarks = all;
+    request->revision_count = revisions.count;
+    return true;
+}
+
 bool benchmarks_expand(const struct invocation *call, struct time_request *request, struct error *err)
 {
     struct parameter_points points;
     if (!parameters_read(call, &points, err) || !expand_commands(call, &points, &request->benchmarks, err) ||
-        !place_reference(call, request, err))
+        !place_reference(call, request, err) || !equip(call, &request->benchmarks, err) ||
+        !multiply_by_revisions(call, request, err))
         return false;
     name_variants(call->arena, &request->benchmarks);
-    return equip(call, &request->benchmarks, err);
+    return true;
 }

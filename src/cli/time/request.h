@@ -16,6 +16,7 @@ struct benchmark {
     struct members environment; /* text */
     const char *setup, *prepare, *conclude, *cleanup; /* each may be NULL */
     const char *output;                               /* as the spec's `stdout`; NULL keeps it */
+    const char *revision;                             /* from --git, or NULL */
 };
 
 struct benchmarks {
@@ -32,6 +33,8 @@ struct length_request {
 struct time_request {
     struct benchmarks benchmarks;
     size_t reference;
+    size_t revision_count; /* with --git, each command has this many benchmarks in a row */
+    const char *build;
     struct texts shell; /* its words; none: the commands run directly */
     struct measures measures;
     const char *metric_regex;

@@ -114,15 +114,18 @@ static void add_environment(struct writer *spec, const struct members *environme
     }
 }
 
+/* With several revisions, each command is compared with itself at the first. */
 static void add_reference(struct writer *spec, const struct benchmark *benchmark)
 {
-    const struct benchmark *reference = &spec->request->benchmarks.items[spec->request->reference];
-    if (spec->request->reference == 0)
+    const struct time_request *request = spec->request;
+    size_t own = (size_t)(benchmark - request->benchmarks.items);
+    size_t reference = request->revision_count > 1 ? own - own % request->revision_count : request->reference;
+    if (reference == 0)
         return;
-    if (benchmark == reference)
+    if (own == reference)
         buffer_add(&spec->out, "    reference: null\n");
     else
-        buffer_printf(&spec->out, "    reference: command%zu\n", spec->request->reference + 1);
+        buffer_printf(&spec->out, "    reference: command%zu\n", reference + 1);
 }
 
 static void add_variant(struct writer *spec, const struct benchmark *benchmark)
@@ -137,6 +140,8 @@ static void add_variant(struct writer *spec, const struct benchmark *benchmark)
     buffer_add_char(&spec->out, '\n');
     add_text_line(spec, "    stdout", benchmark->output);
     add_environment(spec, &benchmark->environment);
+    add_text_line(spec, "    git", benchmark->revision);
+    add_hook(spec, "build", spec->request->build);
     add_hook(spec, "setup", benchmark->setup);
     add_hook(spec, "before", benchmark->prepare);
     add_hook(spec, "after", benchmark->conclude);

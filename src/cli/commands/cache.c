@@ -1,0 +1,63 @@
+#include "base/clock.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "git/build_cache.h"
+#include "git/git.h"
+#include "report/amount.h"
+
+#include <stdio.h>
+
+static void print_entry(const struct build_entry *entry, struct arena *arena)
+{
+    AUTO_BUFFER line = {0};
+    const struct build_about *about = &entry->about;
+    const char *text =
+        !about->commit
+            ? arena_printf(arena, "%s: %s", entry->is_in_use ? "being built" : "unfinished", entry->folder)
+            : arena_printf(arena, "%s  %9s  %-20s  %s: %s", commit_short(arena, about->commit),
+                           size_text(arena, (double)entry->bytes),
+                           entry->is_in_use ? "in use" : clock_timestamp(arena, entry->used_ns),
+                           about->repository ?: "", about->command && *about->command ? about->command : "no build");
+    utf8_add_printable(&line, str_of(text));
+    puts(buffer_text(&line));
+}
+
+static int manage_cache(const struct invocation *call, struct error *err)
+{
+    const char *action = call->operands.count ? call->operands.items[0] : "list";
+    bool clears = text_equal(action, "clear");
+    struct build_cache cache;
+    struct build_entries entries;
+    if (!clears && !text_equal(action, "list"))
+        error_set(err, "assay cache takes list or clear, not '%s'", action);
+    if (error_is_set(err) || !build_cache_locate(call->arena, &cache, err))
+        return usage_error(err);
+    if ((clears && !build_cache_trim(&cache, 0, err)) || !build_cache_list(&cache, call->arena, &entries, err))
+        return EXIT_FAILED;
+    double bytes = 0;
+    FOR_EACH (entry, &entries) {
+        print_entry(entry, call->arena);
+        bytes += (double)entry->bytes;
+    }
+    fflush(stdout);
+    print_notice("%s%s in %s: %s, of at most %s", count_of(call->arena, entries.count, "build"), clears ? " left" : "",
+                 cache.folder, size_text(call->arena, bytes), size_text(call->arena, (double)cache.limit));
+    return EXIT_WELL;
+}
+
+const struct command command_cache = {
+    .name = "cache",
+    .rank = 85,
+    .operands = "[list|clear]",
+    .max_operands = 1,
+    .summary = "list or clear the builds of commits that are kept for reuse",
+    .description =
+        "Lists the built checkouts, the last used first; clear removes all that no run is using. They lie in "
+        "ASSAY_CACHE_DIR (default ~/.cache/assay), and the oldest go when they pass ASSAY_CACHE_SIZE "
+        "(default 10GiB; with 0, nothing is reused).",
+    .examples = "assay cache\nassay cache clear",
+    .options = (const struct option_row[]){{0}},
+    .main = manage_cache,
+};

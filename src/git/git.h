@@ -1,0 +1,51 @@
+/* Asking git about the user's repository, which is never written to. */
+#pragma once
+
+#include "proc/capture.h"
+
+/* The revision that stands for the working tree as it is. */
+#define WORKING_TREE "."
+
+struct repository {
+    struct supervisor *supervisor;
+    const char *top;    /* of the working tree */
+    const char *prefix; /* from there to the folder that it was found from: "" or "sub/dir" */
+    const char *git_dir, *common_dir;
+    bool is_shallow;
+};
+
+/* The repository that holds folder. None is an error. */
+MUST_CHECK bool repository_find(struct supervisor *supervisor, const char *folder, struct arena *arena,
+                                struct repository *repository, struct error *err);
+/* The full hash of the commit that revision names now. */
+MUST_CHECK bool repository_resolve(const struct repository *repository, const char *revision, struct arena *arena,
+                                   const char **commit, struct error *err);
+/* "1a2b3c4d5e Subject (Author, 2026-01-31)" */
+MUST_CHECK bool repository_describe(const struct repository *repository, const char *commit, struct arena *arena,
+                                    const char **description, struct error *err);
+/* The start of a hash, for people. */
+const char *commit_short(struct arena *arena, const char *commit);
+
+/* Adds to a launch's env what unsets GIT_DIR and its kin. Inside a git hook they would lead to the user's index. */
+void git_forget_location(struct arena *arena, struct texts *env);
+
+struct git_call {
+    struct supervisor *supervisor;
+    const char *cwd;
+    const char *git_dir; /* if set, this repository is used, with cwd as its working tree */
+    const char *index;   /* if set, in place of the repository's own */
+};
+
+#define GIT_WORDS(...) (&(struct texts){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))})
+
+/* *out, if out is not NULL, gets what git printed, less the last line end. A failure is an error in git's words. */
+MUST_CHECK bool git_output(struct git_call call, const struct texts *words, struct arena *arena, const char **out,
+                           struct error *err);
+/* The same, but when git exits with a failure, *out is NULL and that is no error. */
+MUST_CHECK bool git_ask(struct git_call call, const struct texts *words, struct arena *arena, const char **out,
+                        struct error *err);
+
+static inline struct git_call git_in(const struct repository *repository)
+{
+    return (struct git_call){repository->supervisor, repository->top};
+}

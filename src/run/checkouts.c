@@ -1,0 +1,173 @@
+#include "run/checkouts.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "git/checkout.h"
+#include "run/build_key.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static const struct variant_outline *variant_at(const struct runner *runner, size_t index)
+{
+    return &runner->plan->outline.variants.items[index];
+}
+
+/* What lies in the run folder is recorded by its path below it. */
+static const char *recorded_tree(const struct runner *runner, size_t index, const char **prefix)
+{
+    struct value known =
+        value_get(value_get(value_map(runner->record->provenance), "revisions"), variant_at(runner, index)->name);
+    *prefix = value_get_text(known, "subfolder");
+    return value_get_text(known, "checkout");
+}
+
+void checkouts_recall(struct runner *runner)
+{
+    size_t count = runner->plan->outline.variants.count;
+    if (runner->checkouts)
+        return;
+    runner->checkouts = ARENA_NEW(runner->arena, struct checkouts);
+    runner->checkouts->of_variant = ARENA_ARRAY(runner->arena, struct checkout, count);
+    for (size_t i = 0; i < count; i++) {
+        struct checkout *checkout = &runner->checkouts->of_variant[i];
+        const char *tree = variant_at(runner, i)->revision ? recorded_tree(runner, i, &checkout->prefix) : NULL;
+        checkout->tree = tree ? path_join(runner->arena, runner->folder, tree) : NULL;
+    }
+}
+
+static bool record_checkout(struct runner *runner, size_t index, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const struct checkout *checkout = &runner->checkouts->of_variant[index];
+    const struct variant_outline *variant = variant_at(runner, index);
+    struct bindings bindings = runner_bindings(runner, NO_INDEX, NO_INDEX, &arena);
+    struct member facts[] = {{"revision", value_text(variant->revision)},
+                             {"commit", value_text(variant->commit)},
+                             {"checkout", value_text(bindings_below_run(&bindings, checkout->tree) ?: checkout->tree)},
+                             {"subfolder", value_text(checkout->prefix)},
+                             {"reused", value_bool(!checkout->needs_build)}};
+    return runner_record_provenance(runner, "revisions", variant->name,
+                                    value_map((struct members){facts, COUNT_OF(facts)}), err);
+}
+
+/* A key that no other build has. */
+static const char *lone_key(struct runner *runner, size_t index)
+{
+    return sha256_of_bytes(runner->arena, str_of(arena_printf(runner->arena, "%s %d %" PRId64 " %zu", runner->host,
+                                                              getpid(), clock_epoch_ns(), index)));
+}
+
+static bool place_in_cache(struct runner *runner, size_t index, const char *key, struct error *err)
+{
+    struct checkouts *all = runner->checkouts;
+    struct checkout *checkout = &all->of_variant[index];
+    bool is_held = false;
+    if (!all->cache.folder && !build_cache_locate(runner->arena, &all->cache, err))
+        return false;
+    /* A resumed run goes on with its own build, whatever the environment is now. */
+    if (!checkout->needs_build &&
+        !build_cache_retake(&all->cache, checkout->tree, runner->arena, &checkout->cached, &is_held, err))
+        return false;
+    if ((!is_held || !checkout->cached.is_built) &&
+        !build_cache_take(&all->cache, variant_at(runner, index)->commit,
+                          key && all->cache.limit ? key : lone_key(runner, index), runner->arena, &checkout->cached,
+                          err))
+        return false;
+    checkout->tree = checkout->cached.tree;
+    checkout->needs_build = !checkout->cached.is_built;
+    return true;
+}
+
+static bool place_in_run_folder(struct runner *runner, size_t index, struct error *err)
+{
+    struct checkout *checkout = &runner->checkouts->of_variant[index];
+    checkout->tree =
+        arena_printf(runner->arena, "%s/checkouts/%s-%zu.%u", runner->folder,
+                     commit_short(runner->arena, variant_at(runner, index)->commit), index + 1, runner->writer);
+    checkout->needs_build = true;
+    return folder_remove(checkout->tree, err);
+}
+
+static bool fill(struct runner *runner, size_t index, struct error *err)
+{
+    AUTO_ERROR problem = {0};
+    struct checkout *checkout = &runner->checkouts->of_variant[index];
+    runner_announce(runner, (struct activity){NO_INDEX, index, "checking out and building", .is_delay = true});
+    if (checkout_create(&runner->checkouts->repository, variant_at(runner, index)->commit, checkout->tree, &problem))
+        return true;
+    if (error_is_disk_full(&problem)) {
+        error_collect(err, &problem);
+        return false;
+    }
+    checkout->mishap.reason =
+        arena_printf(runner->arena, "checkout failed: %s", error_summary(&problem, runner->arena));
+    return true;
+}
+
+/* Variants with one commit and one build share a tree. */
+static bool place(struct runner *runner, size_t index, bool in_run_folder, struct error *err)
+{
+    struct checkouts *all = runner->checkouts;
+    struct checkout *checkout = &all->of_variant[index];
+    const char *key = build_key(runner, &all->repository, index, runner->arena, &checkout->command);
+    size_t first = key ? lookup_add(&all->built, runner->arena, str_of(key), index) : index;
+    if (first != index) {
+        *checkout =
+            (struct checkout){all->of_variant[first].tree, checkout->prefix, .mishap = runner->builds[first].mishap};
+        return true;
+    }
+    return (in_run_folder ? place_in_run_folder(runner, index, err) : place_in_cache(runner, index, key, err)) &&
+           (!checkout->needs_build || fill(runner, index, err));
+}
+
+static bool warn_of_new_build(struct runner *runner, size_t index, struct error *err)
+{
+    return runner_note(runner, NOTE_WARNING, err,
+                       "The checkout of %s was gone, changed or in use when the run was resumed, so the same commit "
+                       "was built again. Start a new run if its builds can differ.",
+                       variant_at(runner, index)->name);
+}
+
+bool checkout_open(struct runner *runner, size_t index, bool was_built, struct error *err)
+{
+    struct checkouts *all = runner->checkouts;
+    struct checkout *checkout = &all->of_variant[index];
+    const struct variant_outline *variant = variant_at(runner, index);
+    const char *prefix, *earlier = variant->revision ? recorded_tree(runner, index, &prefix) : NULL;
+    bool in_run_folder = earlier && *earlier != '/';
+    checkout->needs_build = !was_built || (variant->revision && !earlier);
+    if (!variant->revision ||
+        (!checkout->needs_build && (in_run_folder || !variant->commit) && file_is_folder(checkout->tree)))
+        return true;
+
+    if (!all->repository.top && !repository_find(runner->setup.supervisor, runner->record->request.folder,
+                                                 runner->arena, &all->repository, err))
+        return false;
+    checkout->prefix = all->repository.prefix;
+    if (!variant->commit)
+        checkout->tree = all->repository.top;
+    else if (!place(runner, index, in_run_folder || runner->keeps_checkouts, err))
+        return false;
+    bool is_as_before = was_built && !checkout->needs_build && text_equal(earlier, checkout->tree);
+    return is_as_before || ((!was_built || !runner->record->trials.count || warn_of_new_build(runner, index, err)) &&
+                            record_checkout(runner, index, err));
+}
+
+bool checkout_seal(struct runner *runner, size_t index, struct error *err)
+{
+    struct checkout *checkout = &runner->checkouts->of_variant[index];
+    struct build_about about = {runner->checkouts->repository.top, variant_at(runner, index)->commit,
+                                checkout->command};
+    return !checkout->cached.folder || cached_build_seal(&checkout->cached, about, err);
+}
+
+bool checkouts_trim(struct runner *runner, struct error *err)
+{
+    AUTO_ERROR problem = {0};
+    const struct build_cache *cache = &runner->checkouts->cache;
+    return !cache->folder || build_cache_trim(cache, cache->limit, &problem) ||
+           runner_note(runner, NOTE_WARNING, err, "Old builds cannot be removed from the cache: %s.", problem.message);
+}

@@ -1,0 +1,30 @@
+/* Where each variant with a `git` revision works, and whether it is built already. */
+#pragma once
+
+#include "git/build_cache.h"
+#include "run/runner.h"
+
+struct checkout {
+    const char *tree, *prefix;  /* NULL for a variant without a revision */
+    bool needs_build;           /* false if an earlier run, sitting or variant has built this tree */
+    struct mishap mishap;       /* why there is no tree */
+    struct cached_build cached; /* zeroed if the tree is not in the cache */
+    const char *command;
+};
+
+struct checkouts {
+    struct checkout *of_variant;
+    struct repository repository; /* zeroed until a tree has to be made */
+    struct build_cache cache;
+    struct lookup built; /* key -> the variant that built it */
+};
+
+/* Takes the trees from the record, and touches no file. */
+void checkouts_recall(struct runner *runner);
+/* Makes or finds the variant's tree, holds it until the run ends, and records it. was_built says that the record has
+ * its build. A commit that cannot be checked out is a mishap, not an error. */
+MUST_CHECK bool checkout_open(struct runner *runner, size_t variant_index, bool was_built, struct error *err);
+/* After the variant's build has passed. */
+MUST_CHECK bool checkout_seal(struct runner *runner, size_t variant_index, struct error *err);
+/* After all builds: brings the cache back within its limit. */
+MUST_CHECK bool checkouts_trim(struct runner *runner, struct error *err);
