@@ -17,6 +17,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 json-c libpcre2-8 nettle)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+# Only `assay query` uses SQLite. The archive, where there is one, spares every other command loading a library.
+pkg_check_modules(SQLITE REQUIRED sqlite3)
+find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 HINTS ${SQLITE_LIBDIR})
 
 set(source_warnings -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
     -Wmissing-prototypes -Wno-missing-field-initializers $<$<BOOL:${ASSAY_STRICT}>:-Werror>)
@@ -36,6 +39,8 @@ add_library(assay_core STATIC ${sources} ${CMAKE_BINARY_DIR}/all_commands.c)
 target_include_directories(assay_core PUBLIC src)
 target_compile_definitions(assay_core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
 target_compile_options(assay_core PRIVATE ${source_warnings})
+target_include_directories(assay_core SYSTEM PRIVATE ${SQLITE_INCLUDE_DIRS})
+target_link_libraries(assay_core PUBLIC ${SQLITE_LIBRARY})
 target_link_libraries(assay_core PUBLIC PkgConfig::LIBRARIES PkgConfig::LUA Threads::Threads ${CMAKE_DL_LIBS} m)
 if(ASSAY_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer)
