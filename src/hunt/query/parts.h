@@ -1,0 +1,34 @@
+/* What the files of the query share. */
+#pragma once
+
+#include "hunt/query/query.h"
+
+#include <sqlite3.h>
+
+/* In a database's header, it says that assay made it: "ASAY". */
+enum { APPLICATION_ID = 0x41534159 };
+
+/* Sets of tables have a bit for each. */
+#define ALL_TABLES (~0U)
+
+/* tables.c */
+MUST_CHECK bool tables_create(sqlite3 *db, struct error *err);
+/* Those whose names stand in sql: at least all that it reads. */
+unsigned tables_named_in(const char *sql);
+struct texts tables_names(struct arena *arena, unsigned tables);
+/* Of each of these tables, each name once. */
+struct texts tables_columns(struct arena *arena, unsigned tables);
+MUST_CHECK bool tables_fill(sqlite3 *db, unsigned tables, struct run_set *runs, struct error *err);
+
+/* statement.c. The statement can only read. */
+MUST_CHECK bool statement_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement, struct error *err);
+void statement_release(sqlite3_stmt **statement);
+#define AUTO_STATEMENT CLEANUP(statement_release) sqlite3_stmt
+
+/* output.c */
+MUST_CHECK bool output_write(sqlite3_stmt *statement, enum query_format format, FILE *out, struct error *err);
+
+/* db_file.c */
+MUST_CHECK bool db_file_check(const char *path, struct error *err);
+/* Readers see the old file or the whole new one. */
+MUST_CHECK bool db_file_replace(sqlite3 *db, const char *path, struct error *err);

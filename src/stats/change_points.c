@@ -1,0 +1,175 @@
+#include "stats/change_points.h"
+
+#include "base/random.h"
+#include "stats/describe.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A position that is e³ = 20 times less likely than the best one is ruled out. */
+#define RULED_OUT 3.0
+
+struct ranked {
+    double value;
+    size_t position;
+};
+
+static int by_value(const void *a, const void *b)
+{
+    const struct ranked *left = a, *right = b;
+    return (left->value > right->value) - (left->value < right->value);
+}
+
+/* Twice each rank from 0, so that those which ties share are whole too. */
+static size_t *doubled_ranks(struct arena *arena, const double *values, size_t count)
+{
+    struct ranked *sorted = ARENA_ARRAY(arena, struct ranked, count);
+    size_t *ranks = ARENA_ARRAY(arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct ranked){values[i], i};
+    qsort(sorted, count, sizeof *sorted, by_value);
+    for (size_t from = 0, to = 0; from < count; from = to) {
+        while (to < count && sorted[to].value == sorted[from].value)
+            to++;
+        for (size_t i = from; i < to; i++)
+            ranks[sorted[i].position] = from + to - 1;
+    }
+    return ranks;
+}
+
+static struct split highest_score(const size_t *ranks, size_t count)
+{
+    struct split best = {FEWEST_A_SIDE};
+    double sum = 0;
+    for (size_t before = 1; before + FEWEST_A_SIDE <= count; before++) {
+        sum += ((double)ranks[before - 1] - (double)(count - 1)) / 2;
+        double score = sum * sum / ((double)before * (double)(count - before));
+        if (before >= FEWEST_A_SIDE && score > best.score)
+            best = (struct split){before, score};
+    }
+    return best;
+}
+
+/* Stops once p is known to be above enough. */
+static struct split test_split(const double *values, size_t count, double enough)
+{
+    AUTO_ARENA arena = {0};
+    size_t *ranks = doubled_ranks(&arena, values, count);
+    struct split best = highest_score(ranks, count);
+    struct random random = random_stream(1, count);
+    unsigned as_high = 1;
+    for (unsigned i = 0; i < PERMUTATIONS && as_high / (PERMUTATIONS + 1.0) <= enough; i++) {
+        random_shuffle(&random, ranks, count);
+        as_high += highest_score(ranks, count).score >= best.score;
+    }
+    best.p = as_high / (PERMUTATIONS + 1.0);
+    return best;
+}
+
+struct split best_split(const double *values, size_t count)
+{
+    return test_split(values, count, 1);
+}
+
+struct stretch {
+    size_t from, to;
+};
+
+static void measure_levels(struct change_point *step, const double *values, struct stretch around)
+{
+    step->before = median_of(values + around.from, step->position - around.from);
+    step->after = median_of(values + step->position, around.to - step->position);
+}
+
+/* The scale of the noise, were it Laplace's. */
+static double noise_around(const struct change_point *step, const double *values, struct stretch around)
+{
+    AUTO_ARENA arena = {0};
+    struct numbers distances = {0};
+    for (size_t i = around.from; i < around.to; i++)
+        ARRAY_ADD(&arena, &distances, fabs(values[i] - (i < step->position ? step->before : step->after)));
+    return median_of(distances.items, distances.count) / M_LN2;
+}
+
+/* Ranks tell that there is a step, but often miss its place by a few values, however large it is. So it moves to
+ * where the values lie closest to the two levels. */
+static void place_step(struct change_point *step, const double *values, struct stretch around)
+{
+    AUTO_ARENA arena = {0};
+    double *costs = ARENA_ARRAY(&arena, double, around.to - around.from);
+    size_t best = step->position - around.from, count = around.to - around.from;
+    measure_levels(step, values, around);
+    for (size_t i = 1; i < count; i++) {
+        double value = values[around.from + i - 1];
+        costs[i] = costs[i - 1] + (fabs(value - step->before) - fabs(value - step->after));
+    }
+    for (size_t i = 1; i < count; i++)
+        best = costs[i] < costs[best] ? i : best;
+    step->position = step->earliest = step->latest = around.from + best;
+    double limit = costs[best] + RULED_OUT * noise_around(step, values, around);
+    for (size_t i = 1; i < count; i++) {
+        if (costs[i] <= limit && around.from + i < step->earliest)
+            step->earliest = around.from + i;
+        if (costs[i] <= limit && around.from + i > step->latest)
+            step->latest = around.from + i;
+    }
+}
+
+static int by_position(const void *a, const void *b)
+{
+    const struct change_point *left = a, *right = b;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+static struct change_points split_again_and_again(struct arena *arena, const struct numbers *values)
+{
+    struct change_points steps = {0};
+    ARRAY_OF(struct stretch) stretches = {0};
+    ARRAY_ADD(arena, &stretches, (struct stretch){0, values->count});
+    for (size_t i = 0; i < stretches.count; i++) {
+        struct stretch whole = stretches.items[i];
+        if (whole.to - whole.from < (size_t)2 * FEWEST_A_SIDE)
+            continue;
+        struct split split = test_split(values->items + whole.from, whole.to - whole.from, CHANGE_POINT_ALPHA);
+        if (split.p > CHANGE_POINT_ALPHA)
+            continue;
+        struct change_point step = {whole.from + split.position, .p = split.p};
+        place_step(&step, values->items, whole);
+        ARRAY_ADD(arena, &steps, step);
+        ARRAY_ADD(arena, &stretches, (struct stretch){whole.from, step.position});
+        ARRAY_ADD(arena, &stretches, (struct stretch){step.position, whole.to});
+    }
+    if (steps.count)
+        qsort(steps.items, steps.count, sizeof *steps.items, by_position);
+    return steps;
+}
+
+static struct stretch stretch_around(const struct change_points *steps, size_t i, size_t count)
+{
+    return (struct stretch){i ? steps->items[i - 1].position : 0,
+                            i + 1 < steps->count ? steps->items[i + 1].position : count};
+}
+
+static bool is_large(const struct change_point *step, double margin)
+{
+    return fabs(step->after - step->before) > margin * fmin(fabs(step->before), fabs(step->after));
+}
+
+struct change_points change_points_find(struct arena *arena, const struct numbers *values, double margin)
+{
+    AUTO_ARENA scratch = {0};
+    struct change_points found = split_again_and_again(&scratch, values), kept = {0};
+    /* Each level reaches back to the last step that was kept, so that small steps one way add up. */
+    for (size_t i = 0; i < found.count; i++) {
+        struct stretch around = stretch_around(&found, i, values->count);
+        around.from = kept.count ? kept.items[kept.count - 1].position : 0;
+        measure_levels(&found.items[i], values->items, around);
+        if (is_large(&found.items[i], margin))
+            ARRAY_ADD(arena, &kept, found.items[i]);
+    }
+    for (size_t i = 0; i < kept.count; i++)
+        place_step(&kept.items[i], values->items, stretch_around(&kept, i, values->count));
+    for (size_t i = 0; i < kept.count; i++)
+        measure_levels(&kept.items[i], values->items, stretch_around(&kept, i, values->count));
+    return kept;
+}

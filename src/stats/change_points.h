@@ -1,0 +1,33 @@
+/* Steps in the level of a sequence, by a rank test that needs no model of the noise. Drift looks like steps to it. */
+#pragma once
+
+#include "base/array.h"
+
+enum { FEWEST_A_SIDE = 5, PERMUTATIONS = 199 };
+/* The chance of a step in a sequence that has none. */
+#define CHANGE_POINT_ALPHA 0.01
+
+/* A position is the number of values before a step. */
+struct split {
+    size_t position;
+    double score; /* (the sum of the centred ranks before it)² / (position × (count - position)) */
+    double p;     /* the share of orders that score as high */
+};
+
+/* The split that scores highest. It takes twice FEWEST_A_SIDE finite values. The same values give the same p. */
+struct split best_split(const double *values, size_t count);
+
+struct change_point {
+    size_t position;
+    size_t earliest, latest; /* the other positions that fit the values nearly as well lie between these */
+    double before, after;    /* the medians, as far as the steps on either side */
+    double p;
+};
+
+struct change_points {
+    struct change_point *items;
+    size_t count;
+};
+
+/* In order. A step between levels that differ by less than the fraction margin is left out. */
+struct change_points change_points_find(struct arena *arena, const struct numbers *values, double margin);
