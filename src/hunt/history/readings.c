@@ -274,10 +274,11 @@ static bool check_findings(const struct collector *collector, struct error *err)
     }
     if (collector->history->series.count)
         return true;
-    err->is_usage = request->only.count > 0;
-    if (request->only.count)
-        return FAIL(err, "--only %s: no case of that name has a value", request->only.items[0]) ||
-               FAIL_HINT(err, "`assay query 'SELECT DISTINCT \"case\" FROM summaries' RUN...` lists the cases");
+    if (request->only.count) {
+        error_set(err, "--only %s: no case of that name has a value", request->only.items[0]);
+        err->is_usage = true;
+        return FAIL_HINT(err, "`assay query 'SELECT DISTINCT \"case\" FROM summaries' RUN...` lists the cases");
+    }
     return FAIL(err, "no run has a passing trial with a value") ||
            FAIL_HINT(err, "`assay report RUN` tells what went wrong in one");
 }
@@ -290,7 +291,7 @@ bool readings_collect(const struct history_request *request, struct run_set *set
         return false;
     if (collector.empty_runs.count)
         ARRAY_ADD(set->arena, &history->notes,
-                  arena_printf(set->arena, "No value comes from %s: no trial passed that had one.",
+                  arena_printf(set->arena, "No value comes from %s.",
                                prose_names(set->arena, &collector.empty_runs, 3)));
     return true;
 }

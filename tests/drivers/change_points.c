@@ -1,0 +1,28 @@
+/* Each line is a margin, then a sequence. Answers with the best split's position, score and p, then the position,
+ * earliest, latest, level before and level after of each step. */
+#include "stats/change_points.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        AUTO_ARENA arena = {0};
+        struct numbers values = {0};
+        char *at, *end;
+        double margin = strtod(line, &at);
+        for (double value; value = strtod(at, &end), end > at; at = end)
+            ARRAY_ADD(&arena, &values, value);
+        struct split split = best_split(values.items, values.count);
+        printf("%zu %.17g %.17g", split.position, split.score, split.p);
+        struct change_points steps = change_points_find(&arena, &values, margin);
+        FOR_EACH (step, &steps)
+            printf(" %zu %zu %zu %.17g %.17g", step->position, step->earliest, step->latest, step->before, step->after);
+        printf("\n");
+    }
+    free(line);
+    return 0;
+}
