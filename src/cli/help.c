@@ -90,7 +90,8 @@ static void write_option(FILE *out, const struct option_row *row)
 
 void help_describe_command(FILE *out, const struct command *command)
 {
-    fprintf(out, "Usage: assay %s [OPTION...]%s%s\n\n", command->name, *command->operands ? " " : "", command->operands);
+    fprintf(out, "Usage: assay %s [OPTION...]%s%s\n\n", command->name, *command->operands ? " " : "",
+            command->operands);
     for (struct str rest = str_of(command->description), line; str_next_piece(&rest, '\n', &line);)
         write_wrapped(out, line, 0, 0);
     fputs("\nOptions:\n", out);

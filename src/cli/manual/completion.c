@@ -8,8 +8,8 @@ static enum completion_kind kind_named(const char *usage)
         const char *name;
         enum completion_kind kind;
     } kinds[] = {
-        {"FILE", COMPLETE_FILES},  {"SPEC", COMPLETE_FILES},   {"WHERE", COMPLETE_FILES},
-        {"DIR", COMPLETE_FOLDERS}, {"RUN", COMPLETE_FOLDERS},  {"CMD", COMPLETE_PROGRAMS},
+        {"FILE", COMPLETE_FILES},       {"SPEC", COMPLETE_FILES},     {"WHERE", COMPLETE_FILES},
+        {"DIR", COMPLETE_FOLDERS},      {"RUN", COMPLETE_FOLDERS},    {"CMD", COMPLETE_PROGRAMS},
         {"COMMAND", COMPLETE_PROGRAMS}, {"SHELL", COMPLETE_PROGRAMS},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

@@ -15,14 +15,15 @@ static const char spec_description[] =
     "{...} in a value holds a Lua expression, usually the name of a param or an axis; {{ and }} are literal braces. "
     "Durations are written like 500ms, 2s or 10m, and sizes like 64KiB or 2GB. An unknown key is an error.";
 
-static const char files[] = "Under the prefix that assay is installed in, share/doc/assay holds the full manual and the "
-                            "examples, and share/assay/assay.schema.json is the spec's JSON Schema for editors.";
+static const char files[] =
+    "Under the prefix that assay is installed in, share/doc/assay holds the full manual and the "
+    "examples, and share/assay/assay.schema.json is the spec's JSON Schema for editors.";
 
 /* Text that roff prints as it is typed, so that it can be searched for and pasted. */
 static const char *escape(struct arena *arena, struct str text)
 {
-    static const char *const escapes[128] = {
-        ['\\'] = "\\e", ['-'] = "\\-", ['\''] = "\\(aq", ['"'] = "\\(dq", ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
+    static const char *const escapes[128] = {['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
+                                             ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
     AUTO_BUFFER escaped = {0};
     if (str_starts_with(text, "."))
         buffer_add(&escaped, "\\&");
