@@ -9,9 +9,9 @@ variants:
 
 # Compiling before every trial, and not once in `build`, gives compile time as many samples as run time.
 before:
-  - {name: compile, run: "{cc} -{level} -o {dir.variant}/program {source}"}
-  - {name: sections, run: "size -A {dir.variant}/program"}
-run: "{dir.variant}/program collatz"
+  - {name: compile, run: "{cc} -{level} -o {dir.scratch}/program {source}"}
+  - {name: sections, run: "size -A {dir.scratch}/program"}
+run: "{dir.scratch}/program collatz"
 rounds: {max_time: 15s}
 
 extract:

@@ -16,7 +16,7 @@ run: redis-benchmark -h 127.0.0.1 -p {port} -t set -n {requests} -c {clients} --
 timeout: 1m
 
 extract:
-  - regex: '^"SET","(?<rps>[\d.]+)",(".*?",){2}"(?<p50_latency_ms>[\d.]+)",".*?","(?<p99_latency_ms>[\d.]+)"'
+  - csv: [rps, p50_latency_ms, p99_latency_ms]
 metrics:
   p99_latency_ms: {unit: ms}
   p50_latency_ms: {unit: ms}
