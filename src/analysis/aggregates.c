@@ -55,7 +55,8 @@ void geomean_leave_out(struct analyser *analyser, size_t pair_index, const struc
 void geomean_add(struct analyser *analyser, size_t pair_index, const struct comparison *comparison,
                  struct contest *contest)
 {
-    if (!isnormal(comparison->ratio) || analyser->analysis->cases[comparison->variant->case_index].invalid) {
+    if (!isnormal(comparison->ratio) || analyser->analysis->cases[comparison->variant->case_index].invalid ||
+        pair_only_failed(analyser, &analyser->pairs.items[pair_index])) {
         geomean_leave_out(analyser, pair_index, comparison->variant);
         return;
     }

@@ -66,6 +66,8 @@ void facts_warn_of_unmatched(struct analyser *analyser);
 /* comparison.c. The contest is left in the scratch arena, for those who want its rounds. */
 struct comparison comparison_make(struct analyser *analyser, struct pair *pair, struct contest *contest,
                                   const struct summary *variant, const struct summary *reference);
+/* Whether all the values of both sides, in the case at hand, are penalties. */
+bool pair_only_failed(const struct analyser *analyser, const struct pair *pair);
 
 /* advice.c */
 const char *advice_for(struct analyser *analyser, const struct comparison *comparison, struct contest *contest);

@@ -91,12 +91,24 @@ static enum verdict find_hint(struct contest *contest, struct method method)
     return contest_verdict_of_side(contest, moments.mean > 0 ? SIDE_ABOVE : SIDE_BELOW);
 }
 
+bool pair_only_failed(const struct analyser *analyser, const struct pair *pair)
+{
+    const struct tally *tallies = analyser->analysis->cases[analyser->collection.case_index].tallies;
+    return !tallies[pair->variant_index].timed[STATUS_PASS] && !tallies[pair->reference_index].timed[STATUS_PASS];
+}
+
 static void judge(struct analyser *analyser, struct pair *pair, struct comparison *comparison, struct contest *contest)
 {
     const char *invalid = analyser->analysis->cases[analyser->collection.case_index].invalid;
     if (invalid) {
         comparison->verdict = VERDICT_INVALID;
         comparison->advice = invalid;
+        return;
+    }
+    if (pair_only_failed(analyser, pair)) {
+        comparison->verdict = VERDICT_INCONCLUSIVE;
+        comparison->advice = "no trial of either side passed, so only their penalties are compared";
+        gate_count(analyser, comparison, contest);
         return;
     }
     comparison->verdict = contest_verdict(contest, analyser->method);

@@ -251,10 +251,35 @@ static void add_method_notes(struct analyser *analyser)
                   "likelier than stated. `rounds: auto` can be extended with no such cost.");
 }
 
+/* The first judged metric has a warning of its own, case by case, and so has a counter that the machine lacks. */
+static void warn_of_empty_metrics(struct analyser *analyser)
+{
+    const struct metrics *metrics = &analyser->outline->metrics;
+    bool *has_value = ARENA_ARRAY(&analyser->working, bool, metrics->count), has_passed = false;
+    FOR_EACH (summary, &analyser->analysis->summaries)
+        has_value[summary->metric_index] = true;
+    FOR_EACH (trial, &analyser->analysis->record->trials)
+        has_passed |= (*trial)->kind == TRIAL_TIMED && (*trial)->status == STATUS_PASS;
+    struct texts empty = {0};
+    bool is_told = analyser->troubles[TROUBLE_NO_VALUE].count;
+    for (size_t i = 0; has_passed && i < metrics->count; i++) {
+        const struct metric *metric = &metrics->items[i];
+        if (!has_value[i] && !(is_told && metric->judged) && !system_field_find(metric->name))
+            ARRAY_ADD(&analyser->working, &empty, metric->name);
+        is_told = is_told && !metric->judged;
+    }
+    /* Without a spec, the metrics came with the values, and a failed trial may have brought some. */
+    if (empty.count && analyser->analysis->record->request.spec_text)
+        ARRAY_ADD(analyser->arena, &analyser->analysis->warnings,
+                  arena_printf(analyser->arena, "No trial that passed gave a value for %s. %s",
+                               texts_join(&analyser->working, &empty, ", "), remedies[TROUBLE_NO_VALUE]));
+}
+
 void warnings_finish(struct analyser *analyser)
 {
     for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
         if (analyser->troubles[trouble].count)
             ARRAY_ADD(analyser->arena, &analyser->analysis->warnings, folded_warning(analyser, trouble));
+    warn_of_empty_metrics(analyser);
     add_method_notes(analyser);
 }

@@ -38,14 +38,28 @@ static bool load_files(struct differ *differ, const struct diff_request *request
     return true;
 }
 
+/* The known tools that a run has read, parted by blanks, or NULL. */
+static const char *formats_of(const struct record *record)
+{
+    return value_get_text(value_get(value_map(record->provenance), "tool"), "format");
+}
+
+static bool share_a_word(const char *some, const char *others)
+{
+    for (struct str rest = str_of(some), word; str_next_word(&rest, &word);)
+        for (struct str other_rest = str_of(others), other; str_next_word(&other_rest, &other);)
+            if (str_equal(word, other))
+                return true;
+    return false;
+}
+
 static bool load_runs(struct differ *differ, const struct diff_request *request, struct error *err)
 {
     if (!store_load(request->old, &differ->sides[SIDE_OLD], err) ||
         !store_load(request->new, &differ->sides[SIDE_NEW], err))
         return false;
-    const char *old = value_get_text(value_map(differ->sides[SIDE_OLD].provenance), "format");
-    const char *new = value_get_text(value_map(differ->sides[SIDE_NEW].provenance), "format");
-    if (!old || !new || text_equal(old, new))
+    const char *old = formats_of(&differ->sides[SIDE_OLD]), *new = formats_of(&differ->sides[SIDE_NEW]);
+    if (!old || !new || share_a_word(old, new))
         return true;
     error_set(err, "%s holds results of %s, but %s those of %s", request->old, old, request->new, new);
     err->is_usage = true;

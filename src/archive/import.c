@@ -177,8 +177,6 @@ bool import_read(const struct import *import, struct record *record, struct erro
 {
     struct trial *trials = draw_outline(import, &record->outline, &record->arena);
     record_begin(record);
-    if (import->format)
-        members_set(&record->arena, &record->provenance, "format", value_text(format_name(import->format)));
     for (size_t i = 0; i < import->logs.count; i++)
         if (!read_log(import, &import->logs.items[i], trials[i], record, err))
             return false;

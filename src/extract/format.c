@@ -172,6 +172,8 @@ bool format_scan(const struct format *format, const struct texts *paths, struct 
     CLEANUP(scan_release) struct scan scan = {.format = format, .sink = sink};
     scan.state = arena_alloc(&scan.arena, 1, format->state_size);
     struct walk walk = {.scan = &scan, .line = read_line, .document = format->read_document ? read_document : NULL};
+    if (sink->provenance)
+        sink->provenance(sink, "format", value_text(format->name));
     FOR_EACH (path, paths)
         if (!walk_file(&walk, *path, err))
             return false;

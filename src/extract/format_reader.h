@@ -25,6 +25,8 @@ struct scan {
     struct row row;
     struct lookup column_positions, unit_names;
     ARRAY_OF(struct column) columns;
+    struct lookup owners; /* of scan_namesake -> the position of the first value */
+    struct values first_values;
     size_t rows, row_serial, warnings, failures;
     bool row_has_primary, row_has_metric, stopped;
 };
@@ -49,6 +51,8 @@ void scan_key(struct scan *scan, const char *name, struct value value);
 /* A setting that most files have one value of. The first value is provenance. Any other is a key, so that samples
  * taken under different settings are never pooled. */
 void scan_setting(struct scan *scan, const char *name, struct value value);
+/* Likewise, for what tells apart two things of one name: the first value for each owner is no key. */
+void scan_namesake(struct scan *scan, struct str owner, const char *name, struct value value);
 /* A number in the unit that the file has it in, or NULL for a count. Times, sizes and rates are converted, and a
  * rate is better higher. What is no finite number is left out. The first metric of a row is its primary one. */
 void scan_metric(struct scan *scan, const char *name, struct value value, const char *unit);

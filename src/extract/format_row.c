@@ -77,6 +77,15 @@ void scan_setting(struct scan *scan, const char *name, struct value value)
         scan_key(scan, name, value);
 }
 
+void scan_namesake(struct scan *scan, struct str owner, const char *name, struct value value)
+{
+    size_t position = lookup_add(&scan->owners, &scan->arena, owner, scan->first_values.count);
+    if (position == scan->first_values.count)
+        ARRAY_ADD(&scan->arena, &scan->first_values, value_copy(&scan->arena, value));
+    if (!value_equal(scan->first_values.items[position], value))
+        scan_key(scan, name, value);
+}
+
 struct value value_shifted(struct value number, int exponent)
 {
     if (number.kind != VALUE_NUMBER || !isfinite(number.number) || !exponent)

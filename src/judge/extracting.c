@@ -70,6 +70,9 @@ static void take_finding(struct row_sink *sink, enum finding finding, const char
 static void take_provenance(struct row_sink *sink, const char *name, struct value value)
 {
     struct hearing *hearing = ((struct collector *)sink)->hearing;
+    const char *earlier = value_get_text(value_map(hearing->judgement->origin), name);
+    if (earlier && text_equal(name, "format")) /* a trial may run several tools */
+        value = value_text(arena_printf(hearing->arena, "%s %s", earlier, value.text));
     members_set(hearing->arena, &hearing->judgement->origin, arena_text(hearing->arena, name),
                 value_copy(hearing->arena, value));
 }

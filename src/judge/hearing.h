@@ -3,6 +3,10 @@
 
 #include "judge/judge.h"
 
+/* How the warnings on a spec's metrics start. Judging again by another spec drops them. */
+#define RATE_WARNING "The judged metric "
+#define PENALTY_WARNING "The penalty of "
+
 struct row_range {
     size_t from, to;
 };

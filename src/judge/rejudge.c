@@ -1,7 +1,7 @@
 #include "judge/rejudge.h"
 
 #include "base/path.h"
-#include "judge/judge.h"
+#include "judge/hearing.h"
 
 struct retrial {
     const struct record *stored;
@@ -54,6 +54,13 @@ static void undo_judgement(const struct trial *old, struct arena *arena, struct 
     };
 }
 
+/* What a known tool says of its origin, unless the run has that already. */
+static void note_origin(struct record *judged, const struct members *origin)
+{
+    if (origin->count && !members_find(&judged->provenance, "tool"))
+        members_set(&judged->arena, &judged->provenance, "tool", value_copy(&judged->arena, value_map(*origin)));
+}
+
 static bool judge_again(struct retrial *retrial, const struct trial *old, struct error *err)
 {
     struct record *judged = retrial->judged;
@@ -72,6 +79,7 @@ static bool judge_again(struct retrial *retrial, const struct trial *old, struct
         record_apply(judged, &(struct event){EVENT_METRIC, .metric = *metric});
     FOR_EACH (warning, &judgement.warnings)
         record_apply(judged, &(struct event){EVENT_NOTE, .note = {NOTE_WARNING, *warning}});
+    note_origin(judged, &judgement.origin);
     record_apply(judged, &(struct event){EVENT_TRIAL, .trial = stays ? old : &trial});
     return true;
 }
@@ -89,7 +97,8 @@ static void begin(struct retrial *retrial)
     judged->provenance = members_copy(&judged->arena, &stored->provenance);
     record_begin(judged);
     FOR_EACH (note, &stored->notes)
-        record_apply(judged, &(struct event){EVENT_NOTE, .note = *note});
+        if (!str_starts_with(str_of(note->text), RATE_WARNING) && !str_starts_with(str_of(note->text), PENALTY_WARNING))
+            record_apply(judged, &(struct event){EVENT_NOTE, .note = *note});
     for (size_t i = 0; i < stored->outline.cases.count; i++)
         record_apply(judged, &(struct event){EVENT_CASE_STOP, .case_stop = {i, stored->cases[i].stop}});
 }

@@ -58,12 +58,12 @@ static void warn_of_rates(struct hearing *hearing)
         enum dimension dimension = unit_find(unit).dimension;
         bool is_rate = dimension == DIMENSION_RATE || dimension == DIMENSION_BANDWIDTH || str_ends_with(unit, "/s");
         if (is_rate && metrics_find(&hearing->judgement->brought, metric->name) == NO_INDEX)
-            ARRAY_ADD(
-                hearing->arena, &hearing->judgement->warnings,
-                arena_printf(hearing->arena,
-                             "The metric %s is a rate (%s), yet lower counts as better. Give it `better: higher`, "
-                             "or `better: lower` if that is meant.",
-                             metric->name, metric->unit));
+            ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
+                      arena_printf(hearing->arena,
+                                   RATE_WARNING
+                                   "%s is a rate (%s), yet lower counts as better. Give it `better: higher`, "
+                                   "or `better: lower` if that is meant.",
+                                   metric->name, metric->unit));
     }
 }
 
@@ -154,7 +154,7 @@ void hearing_penalise(struct hearing *hearing)
             members_set(hearing->arena, &hearing->extras->penalties, rule->metric.name, value_number(value.number));
         else if (value.kind != VALUE_NIL || error_is_set(&err))
             ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
-                      arena_printf(hearing->arena, "The penalty of %s gave no number, so a failed trial has none: %s.",
+                      arena_printf(hearing->arena, PENALTY_WARNING "%s gave no number, so a failed trial has none: %s.",
                                    rule->metric.name,
                                    error_is_set(&err) ? error_summary(&err, hearing->arena) : "mend its expression"));
     }

@@ -192,3 +192,30 @@ def test_runs_are_matched_by_case(assay, diff):
     assert [(c["case"], c["ratio"]) for c in judged(results)] == [("100", 1.5), ("300", pytest.approx(350 / 300))]
     assert {trial["axes"]["n"] for trial in select(results["trials"], case="100")} == {100}
     assert any("--set: none → extra=50" in note for note in results["notes"])
+
+
+def test_runs_that_read_different_tools_are_refused(assay):
+    def run(*names):
+        return assay.run({"run": "true", "before": [{"name": name, "run": ["cat", str(FIXTURES / f"{name}.txt")]}
+                                                    for name in names],
+                          "extract": [{"format": name, "from": {"step": name}} for name in names]}).folder
+    go, cargo, both = run("go"), run("cargo"), run("cargo", "go")
+    assert "one tool" in assay("diff", go, cargo, status=2).stderr
+    assay("diff", both, go)
+    assay("diff", both, cargo)
+    assay.spec({"extract": [{"format": "cargo"}]})
+    assay("import", FIXTURES / "cargo.txt", "--spec", "assay.yaml", "--out", "imported")
+    assert "one tool" in assay("diff", go, "imported", status=2).stderr
+
+
+@pytest.mark.parametrize("count, time, words, verdict, status", [
+    (5, 1200, ["--fail-if-worse", "10"], "worse", 3), (5, 1200, ["--fail-if-worse", "30"], "worse", 0),
+    (5, 800, ["--fail-if-worse", "1", "--strict"], "better", 0), (5, 1002, [], "same", 0),
+    (3, 1200, [], "inconclusive", 0), (3, 1200, ["--fail-if-worse", "10"], "inconclusive", 1)])
+def test_verdicts_and_the_gate_between_imported_runs(assay, diff, count, time, words, verdict, status):
+    imported(assay, *logs(assay, "v", 1000, count), out="before")
+    imported(assay, *logs(assay, "v", time, count), out="after")
+    comparison, = judged(diff(assay.folder / "before", assay.folder / "after", *words, status=status))
+    assert (comparison["verdict"], comparison["paired"], comparison["rounds"]) == (verdict, False, count)
+    middle = statistics.median(WOBBLE) + statistics.median(range(count))
+    assert comparison["ratio"] == pytest.approx((time + middle) / (1000 + middle))

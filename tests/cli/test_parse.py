@@ -394,3 +394,61 @@ def test_the_manual_has_a_row_for_each_format(name):
     own = {"counter", "parameter", "in", "jmh", "hit-ratio", "buffer", "entries", "T", "Elements", "ngl", "fa"}
     members = {member for each in EXPECTED[name] for member in each if member.partition("_")[0] not in own}
     assert {member for member in members if f"`{member}`" not in row} == set()
+
+
+@pytest.mark.parametrize("name, good, bad", [
+    ("cargo", "1.0021", "1x.0021"), ("go", "52000", "5x2000"), ("go", "4100200", "4x100200"),
+    ("hyperfine", "[0.25,", '["0.x25",'), ("jmh", "[12.25]", '["1x2"]'), ("nccl-tests", "  128 ", " 1x28 "),
+    ("nccl-tests", " 1048576 ", "1x048576 "), ("osu", "1.20", "1x.20"), ("osu", "4096", "4x096"),
+    ("perf-stat", "11,25", "1x1,25"), ("stream", "20100.7", "2x0100.7")])
+def test_a_garbled_figure_is_named(parse, name, good, bad):
+    stderr = parse(fixture(name).replace(good, bad, 1), status=1).stderr
+    assert "cannot read" in stderr and bad.strip(' [],"') in stderr
+
+
+@pytest.mark.parametrize("line", ["12x4,,cycles,125000,100.00,,", "about 12,,cycles,125000,100.00,,",
+                                  "1234,,cycles,12?000,100.00,,", "1234;;cycles;125000;1o0.00;;"])
+def test_a_garbled_line_of_perfs_csv_is_named(parse, line):
+    others = "made,4,files,in,all\n999,,instructions,125000,100.00,0.8,insn per cycle\n,,,,,0.1,stalled per insn\n"
+    assert len(parse(others).rows) == 1
+    done = parse(others + line + "\n", status=1)
+    assert len(done.rows) == 1 and f"line 4: cannot read the result '{line}'" in done.stderr
+
+
+@pytest.mark.parametrize("dot", ["", "·"])
+def test_jmhs_secondary_metrics(parse, dot):
+    def metric(unit, *forks):
+        return {"score": 0, "scoreUnit": unit, "rawData": forks}
+    secondary = {f"{dot}gc.alloc.rate": metric("MB/sec", [2, "NaN"]), f"{dot}gc.alloc.rate.norm": metric("B/op", [24, 32]),
+                 f"{dot}gc.count": metric("counts", [3, 0]), f"{dot}gc.time": metric("ms", [5]),
+                 "reader": metric("us/op", [1.5, 2.5])}
+    rows = parse(json.dumps([{"benchmark": "b", "mode": "avgt", "primaryMetric": metric("us/op", [1, 2]),
+                              "secondaryMetrics": secondary}])).rows
+    assert rows == table("time allocated_bytes gc_count reader_time gc_time gc_alloc_rate_bytes_per_second",
+                         (1e-6, 24, 3, 1.5e-6, 0.005, 2 * 2**20), (2e-6, 32, 0, 2.5e-6), name="b", mode="avgt")
+
+
+def osu_table(comment):
+    return f"# OSU MPI Latency Test v7.4\n# {comment}\n# Size      Latency (us)\n8          1.50\n"
+
+
+def llama_table(*sizes):
+    return "| model | size | test | t/s |\n" + "".join(f"| m Q4_0 | {size} GiB | pp8 | 1.0 ± 0.1 |\n" for size in sizes)
+
+
+def fio_jobs(*groups):
+    jobs = [{"jobname": "j", "groupid": group, "read": {"io_bytes": 1, "bw_bytes": 1}} for group in groups]
+    return json.dumps({"fio version": "fio-3.33", "jobs": jobs})
+
+
+@pytest.mark.parametrize("text, key, other", [
+    ("".join(osu_table(f"Send Buffer on {side}") for side in "DDH"), "buffers", "Send Buffer on H"),
+    ("".join(osu_table(f"[ pairs: {pairs} ] [ window size: 64 ]") for pairs in (1, 1, 8)), "pairs", 8),
+    (llama_table("3.56", "3.56", "3.83"), "file_size", "3.83 GiB"), (fio_jobs(0, 0, 1), "group", 1)])
+def test_unlike_results_of_one_name_are_not_pooled(parse, text, key, other):
+    assert [row.get(key) for row in parse(text).rows] == [None, None, other]
+
+
+def test_a_garbled_time_in_google_benchmarks_table_is_named(parse):
+    done = parse("Benchmark Time CPU Iterations\nBM_a 12 ns 12 ns 58\nBM_b 1x2 ns 12 ns 58\n", status=1)
+    assert "cannot read the time '1x2'" in done.stderr

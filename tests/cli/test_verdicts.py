@@ -248,3 +248,75 @@ def test_a_burner_on_the_same_cpu_is_named_as_the_cause(assay):
     versus = one(run.comparisons, metric="wall")
     assert (versus["verdict"], versus["causes"][0]) == ("worse", "queue_wait")
     assert "of its time for a CPU" in run.stdout
+
+
+def derived(assay, values, expr, **metric):
+    spec = scripted(assay, {"old": values, "new": values}, rounds=8)
+    return {**spec, "metrics": {"d": {"expr": expr, **metric}}}
+
+
+@pytest.mark.parametrize("values, expr, unit, verdict", [
+    (["0.10"], "1 / t", None, "inconclusive"), (["0.1000"], "1 / t", None, "same"),
+    (["0.010"], "t * 1000", None, "inconclusive"), (["0.10"], "t", None, "inconclusive"),
+    (["9.00"] + ["0.10"] * 7, "1 / t", None, "inconclusive"),
+    (["10"], "t / 1000", "s", "inconclusive"), (["10"], "t * 2", None, "same"), (["10"], "t * 1024", "B", "same")])
+def test_a_derived_metric_is_as_coarse_as_its_inputs(assay, values, expr, unit, verdict):
+    run = assay.run(derived(assay, values, expr, **({"unit": unit} if unit else {})))
+    assert (run.comparisons[0]["verdict"], bool(warned(run, "too coarse"))) == (verdict, verdict != "same")
+    assert strict_json(assay("report", run.folder, "--format", "json").stdout)["comparisons"] == run.comparisons
+
+
+def test_a_derived_interval_is_widened_by_each_input_of_a_row(assay):
+    spec = {"variants": {"a": {}, "b": {}}, "rounds": 6, "run": "echo 50.0 2.00 10 {variant}",
+            "extract": [{"table": ["work", "t", "count", "_"]}],
+            "metrics": {"speed": {"expr": "work * count / t"}}}
+    assert math.log(assay.run(spec).comparisons[0]["high"]) == approx(0.1 / 50 + 0.01 / 2, rel=1e-3)
+
+
+def test_a_rate_without_a_direction_gives_a_warning_until_it_has_one(assay):
+    run = compare(assay, [100.0], [40.0], metric={"unit": "MB/s"}, rounds=6)
+    assert len(warned(run, "better: higher")) == 1
+    assay.spec(scripted(assay, {"old": [1], "new": [1]}, metric={"unit": "MB/s", "better": "higher"}), "mended.yaml")
+    mended = strict_json(assay("report", run.folder, "--spec", "mended.yaml", "--format", "json").stdout)
+    assert (mended["comparisons"][0]["verdict"], mended["warnings"]) == ("worse", [])
+
+
+@pytest.mark.parametrize("text, seconds", [("1m30.25s", 90.25), ("0m0.004s", 0.004), ("1h2m3s", 3723), ("3s2m", None),
+                                           ("1m30", None), ("1m30MB", None)])
+def test_a_duration_in_parts_is_converted(assay, text, seconds):
+    run = assay.run(scripted(assay, {"only": [text]}, rounds=1, metric={"unit": "s"}))
+    assert [summary["median"] for summary in run.summaries] == ([approx(seconds)] if seconds else [])
+
+
+def test_text_with_a_unit_asks_for_the_metrics_unit(assay):
+    spec = scripted(assay, {"only": ["12ms"]}, rounds=1)
+    assert warned(assay.run({**spec, "metrics": {"t": {}}}), 'give the metric `unit: "ms"`')
+    assert warned(assay.run({**spec, "metrics": {"t": {"unit": "MB"}}}), "no converting ms to MB")
+
+
+def test_a_later_metric_that_never_comes_gives_a_warning(assay):
+    spec = scripted(assay, {"only": [1.5]}, rounds=1)
+    spec["extract"].append({"pairs": ["late"], "optional": True})
+    spec["metrics"]["late"] = {}
+    warning, = assay.run(spec).warnings
+    assert "a value for late." in warning
+
+
+def test_two_penalties_give_no_verdict(assay):
+    run = compare(assay, [None], [None], metric={"penalty": "200"}, tolerate=["failed"], rounds=6)
+    assert (run.versus["ratio"], run.versus["verdict"], run.geomeans) == (1, "inconclusive", [])
+    assert "only their penalties" in " ".join(run.stdout.split())
+
+
+def test_a_series_that_one_side_lacks_is_named_by_the_total_and_the_gate(assay):
+    spec = {"variants": {"a": {"params": {"out": "x 1.000\nz 3.000"}}, "b": {"params": {"out": "x 1.000"}}},
+            "run": "echo {out}", "rounds": 7, "extract": [{"table": ["k", "t"], "keys": ["k"]}],
+            "metrics": {"t": {"total": "sum"}}}
+    run = assay.run(spec, "--fail-if-worse", "5")
+    assert [(total["value"], total["left_out"]) for total in run.totals] == [(4, []), (1, ["k=z"])]
+    assert "could not look at 1 more" in " ".join(run.stdout.split())
+
+
+def test_shared_cpus_are_told_of_once(assay):
+    run = assay.run({"matrix": {"n": [1, 2]}, "run": "true", "jobs": 2})
+    assert " ".join(run.stdout.split()).count("--jobs 1") == 1

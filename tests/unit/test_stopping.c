@@ -245,6 +245,21 @@ TEST(causes_are_those_that_matter_and_the_largest_comes_first)
     assert_int_equal(comparison->causes.count, 1);
     assert_string_equal(comparison->causes.items[0].field, "cpu");
 
+    AUTO_RECORD in_step = {0};
+    comparison = compare_counters(&in_step, 0, 0, 0.02, 200);
+    assert_int_equal(comparison->causes.count, 2);
+    assert_string_equal(comparison->causes.items[1].field, "faults");
+    assert_null(comparison->causes.items[1].phrase);
+
+    /* Twice the CPU time, twice the wall time, but the reference's waiting was in a thread that is not seen. */
+    AUTO_RECORD unseen = {0};
+    compare_counters(&unseen, 0.01, 0.01, 0.01, 0);
+    FOR_EACH (trial, &unseen.trials)
+        members_find(&(*trial)->fields, "queue_wait")->number *= (double)(*trial)->variant_index;
+    comparison = analyse(&unseen, &unseen.arena)->comparisons.items;
+    assert_int_equal(comparison->causes.count, 1);
+    assert_string_equal(comparison->causes.items[0].field, "cpu");
+
     AUTO_RECORD equal = {0};
     comparison = compare_counters(&equal, 0, 0, 0, 5000);
     assert_int_equal(comparison->verdict, VERDICT_SAME);

@@ -26,6 +26,8 @@ static void read_direction(struct scan *scan, struct value job, const char *dire
     scan_key(scan, "name", value_get(job, "jobname"));
     scan_key(scan, "direction", value_text(direction));
     scan_key(scan, "client", value_get(job, "hostname"));
+    scan_namesake(scan, str_of(value_display(&scan->scratch, value_get(job, "jobname"))), "group",
+                  value_get(job, "groupid"));
     if (json_has(side, "bw_bytes"))
         scan_metric(scan, "bytes_per_second", value_get(side, "bw_bytes"), "B/s");
     else

@@ -108,7 +108,7 @@ static bool owns_line(struct str line, struct arena *scratch)
 static size_t find_times(const struct words *words)
 {
     for (size_t i = 1; i + 4 < words->count; i++)
-        if (word_is_number(words->items[i]) && word_is_number(words->items[i + 2]) &&
+        if (is_digit(words->items[i].data[0]) && is_digit(words->items[i + 2].data[0]) &&
             word_is_count(words->items[i + 4]) && word_is_unit_of(words->items[i + 1], DIMENSION_TIME))
             return i;
     return 0;

@@ -70,6 +70,9 @@ static void read_table_row(struct scan *scan, struct str line, const struct word
     scan_detail(scan, "tokens_per_second_stddev", spelled(scan, word_at(&rate, 2)), "/s");
     for (size_t i = 0; i + 1 < columns.count; i++)
         read_cell(scan, columns.items[i], cells->items[i]);
+    /* The table names only a model's family and type, which different models share. */
+    if (str_is(word_at(&columns, 1), "size"))
+        scan_namesake(scan, cells->items[0], "file_size", spelled_text(scan, cells->items[1]));
     scan_end_row(scan);
 }
 

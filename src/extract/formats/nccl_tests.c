@@ -160,16 +160,14 @@ static void drop_unfinished_row(struct scan *scan)
     state->row.text.len = 0;
 }
 
-/* For a line that does not start as a row does: it has a type in its place, and ends in a half. */
+/* For a line that does not start as a row does: two figures, and then a type. */
 static bool has_garbled_keys(const struct words *words)
 {
-    if (words->count < 9 || !is_digit(words->items[0].data[0]) || !is_digit(words->items[1].data[0]) ||
-        is_result_cell(words->items[2]))
-        return false;
-    for (size_t i = words->count - 4; i < words->count; i++)
-        if (!is_result_cell(words->items[i]))
-            return false;
-    return true;
+    static const char *const types[] = {"int", "uint", "half", "float", "double", "bfloat", "f8", "fp8"};
+    bool has_type = false;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        has_type |= str_starts_with(word_at(words, 2), types[i]);
+    return has_type && is_digit(words->items[0].data[0]) && is_digit(words->items[1].data[0]);
 }
 
 /* A row is written in three pieces: its keys, then each half. */

@@ -3,7 +3,7 @@
 #include "extract/format_text.h"
 
 struct state {
-    struct memo test, type, header;
+    struct memo test, type, header, buffers, pairs, window;
     bool has_size;
     size_t decimals; /* of the last row's last cell */
 };
@@ -27,6 +27,7 @@ static void read_title(struct scan *scan, struct str title)
     words.count -= str_is(word_at(&words, words.count - 1), "Test");
     memo_set(&scan->arena, &state->test, words_before(&words, words.count));
     state->type.text.len = state->header.text.len = 0;
+    state->buffers.text.len = state->pairs.text.len = state->window.text.len = 0;
 }
 
 static void read_comment(struct scan *scan, struct str comment)
@@ -36,6 +37,11 @@ static void read_comment(struct scan *scan, struct str comment)
         read_title(scan, comment);
     } else if (str_take_prefix(&comment, "Datatype:")) {
         memo_set(&scan->arena, &state->type, str_trim(str_slice(comment, 0, str_find(comment, "."))));
+    } else if (str_contains(comment, " Buffer on ")) {
+        memo_set(&scan->arena, &state->buffers, comment);
+    } else if (str_starts_with(comment, "[ pairs:")) {
+        memo_set(&scan->arena, &state->pairs, text_before(text_after(comment, "pairs:"), "]"));
+        memo_set(&scan->arena, &state->window, text_before(text_after(comment, "window size:"), "]"));
     } else if (str_starts_with(comment, "Size") || (str_contains(comment, "(us)") && !str_contains(comment, "="))) {
         state->has_size = str_take_prefix(&comment, "Size");
         (void)str_take_prefix(&comment, " (B)");
@@ -87,7 +93,8 @@ static bool is_cell(struct str word)
 static bool starts_like_row(const struct words *cells)
 {
     struct str first = word_at(cells, 0), second = word_at(cells, 1);
-    return second.len && word_is_number(first) && is_digit(second.data[0]) && second.data > first.data + first.len + 2;
+    return second.len && is_digit(first.data[0]) && is_digit(second.data[0]) &&
+           second.data > first.data + first.len + 2;
 }
 
 static void read_row(struct scan *scan, struct str line)
@@ -112,6 +119,9 @@ static void read_row(struct scan *scan, struct str line)
     scan_key(scan, "type", spelled_text(scan, state->type.text));
     if (state->has_size)
         scan_key(scan, "size", spelled(scan, cells.items[0]));
+    scan_setting(scan, "buffers", spelled_text(scan, state->buffers.text));
+    scan_setting(scan, "pairs", spelled(scan, state->pairs.text));
+    scan_setting(scan, "window_size", spelled(scan, state->window.text));
     for (size_t i = 0; i < columns.count; i++)
         read_cell(scan, columns.items[i], cells.items[i + state->has_size], i == 0);
     scan_end_row(scan);
