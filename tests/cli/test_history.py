@@ -1,43 +1,31 @@
 """assay history, over real runs in real repositories."""
-import os
 import random
+import re
 import shlex
 import shutil
 import statistics
-import subprocess
 import xml.etree.ElementTree as ElementTree
-import re
 
 import pytest
 
+from repositories import Repository
 from support import Assay, one, strict_json
 
 SPEC = {"name": "sort", "run": "echo cost={env.COST}", "extract": [{"pairs": ["cost"]}],
         "metrics": {"cost": {"unit": "ms"}, "wall": {}}}
 PAIR = {**SPEC, "rounds": 2, "variants": {"base": {"run": "echo cost={env.BASE}"}, "new": {}}}
-IDENTITY = {f"GIT_{role}_{part}": text for role in ("AUTHOR", "COMMITTER")
-            for part, text in (("NAME", "A"), ("EMAIL", "a@example.org"))}
 
 
-def git(assay, *words):
-    env = {**os.environ, **IDENTITY, "GIT_CONFIG_GLOBAL": "/dev/null"}
-    return subprocess.run(["git", *words], cwd=assay.folder, env=env, check=True, text=True,
-                          capture_output=True).stdout.strip()
-
-
-def make_commits(assay, count, spec=SPEC):
+def make_commits(assay, count, spec=SPEC, costs=None):
     assay.spec(spec)
-    assay.write("source", "0")
-    git(assay, "init", "-q")
-    git(assay, "add", ".")
-    for number in range(count):
-        git(assay, "commit", "-q", "--allow-empty", "-m", f"commit {number}")
-    return git(assay, "rev-list", "--reverse", "HEAD").split()
+    assay.repository = Repository(assay.folder)
+    return [assay.repository.commit({"source": costs[number]} if costs else None if number else {"source": 0})
+            for number in range(count)]
 
 
 def measure(assay, cost, *words, commit=None, **env):
     if commit:
-        git(assay, "checkout", "-q", commit)
+        assay.repository.git("checkout", "-q", commit)
     assay("run", *words, env={"COST": str(cost), **{name: str(value) for name, value in env.items()}})
 
 
@@ -91,7 +79,7 @@ def test_the_repository_is_found_from_elsewhere(stepped, assay):
 
 
 def test_commits_that_git_lacks_stand_in_the_order_of_time(stepped, assay):
-    git(assay, "init", "-q")
+    Repository(assay.folder)
     found = history(stepped, "--repo", assay.folder)
     assert one(found["series"])["order"] == "time" and "--repo" in found["notes"][0]
     assert values(found["series"][0]) == values(one(history(stepped, "--by", "run")["series"])) != stepped.costs
@@ -142,6 +130,29 @@ def test_the_runs_of_one_commit_give_one_value(assay):
     point = one(one(history(assay)["series"])["points"])
     assert point["value"] == 2 and len(point["runs"]) == 3
     assert "Too few points" in assay("history").stdout
+
+
+def test_revisions_of_one_run_are_a_history_whose_commands_work(assay):
+    commits = make_commits(assay, 12, costs=[f"cost={100 + 20 * (number >= 6)}" for number in range(12)])
+    env = {"ASSAY_CACHE_DIR": str(assay.folder / "cache")}
+    assay("time", "--git", ",".join(reversed(commits)), "--out=runs/all", "-r", 1, "--build", "cp source built",
+          "--metric", r"cost=(?<cost>\d+)", "cat built", env=env)
+    found = history(assay, "runs")
+    series = one(found["series"], variant="cat built", reference=commits[-1][:10])
+    assert values(series) == pytest.approx([100 / 120] * 6 + [1] * 6)
+    command, = one(found["change_points"], commit=commits[6])["commands"]
+    again = strict_json(assay(*shlex.split(command)[1:], "--format", "json", env=env).stdout)
+    assert one(again["comparisons"], metric="cost")["ratio"] == pytest.approx(1.2)
+
+
+def test_a_reference_that_moves_gives_no_ratios(assay):
+    spec = {**SPEC, "run": "cat source", "rounds": 1, "variants": {"old": {"git": "{env.OLD}"}, "new": {"git": "HEAD"}}}
+    commits = make_commits(assay, 3, spec, ["cost=10", "cost=20", "cost=40"])
+    for folder, references in ("pinned", [commits[0]] * 2), ("moving", commits[:2]):
+        for commit, old in zip(commits[1:], references):
+            measure(assay, 0, "--out", f"{folder}/{commit}", commit=commit, OLD=old, ASSAY_CACHE_DIR=assay.folder / "cache")
+    assert values(one(history(assay, "pinned")["series"], variant="new", reference="old")) == [2, 4]
+    assert values(one(history(assay, "moving")["series"], variant="new", reference=None)) == [20, 40]
 
 
 def test_machines_are_kept_apart(assay):

@@ -124,7 +124,7 @@ static void choose_searched(struct series *series, bool by_run)
     size_t clean = 0;
     FOR_EACH (point, &series->points)
         clean += point->commit && !point->is_dirty;
-    bool takes_all = by_run || 2 * clean < series->points.count;
+    bool takes_all = by_run || (clean < (size_t)2 * FEWEST_A_SIDE && 2 * clean < series->points.count);
     FOR_EACH (point, &series->points) {
         point->is_searched = isfinite(point->value) && (takes_all || (point->commit && !point->is_dirty));
         series->searched_count += point->is_searched;

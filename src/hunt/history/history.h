@@ -33,6 +33,7 @@ struct history_run {
 /* A series in one run. */
 struct reading {
     const struct history_run *run;
+    const char *variant; /* as this run names it */
     const char *commit; /* NULL if none is known */
     bool is_dirty;
     double median, ratio;

@@ -20,7 +20,7 @@ struct collector {
 
 /* A variant in one run. */
 struct source {
-    const char *name, *commit;
+    const char *name, *own_name, *commit;
     bool is_dirty;
     bool has_revision;
     bool spans_revisions; /* its name leaves the revision out, so variants that differ in no more share a series */
@@ -100,6 +100,11 @@ static const char *name_without_revision(const struct visit *visit, size_t index
     const struct record *record = visit->analysis->record;
     const struct variant_outline *variant = &record->outline.variants.items[index];
     const struct trial *trial = visit->first_trials[index];
+    const char *mark = NULL;
+    for (const char *at = variant->name; (at = strstr(at, " @ ")); at++)
+        mark = at;
+    if (!record->request.spec_path && mark)
+        return arena_str(visit->scratch, (struct str){variant->name, (size_t)(mark - variant->name)});
     if (!record->request.spec_path && trial && trial->command)
         return shell_join(visit->scratch, &trial->command->argv);
     struct members others = {0};
@@ -122,7 +127,8 @@ static struct source source_of(const struct visit *visit, size_t index)
     const char *shared_name = revision ? name_without_revision(visit, index, revision) : NULL;
     return (struct source){
         .name = intern(visit->collector, shared_name ?: name),
-        .commit = commit ?: commit_in(visit->collector, tree),
+        .own_name = intern(visit->collector, name),
+.commit = commit ?: commit_in(visit->collector, tree),
         .is_dirty = !commit && value_get_bool(tree, "dirty"),
         .has_revision = revision != NULL,
         .spans_revisions = shared_name != NULL,
@@ -175,7 +181,7 @@ static struct reading reading_of(const struct visit *visit, const struct summary
     const struct source *source = &visit->sources[summary->variant_index];
     const struct source *reference = comparison ? &visit->sources[comparison->reference->variant_index] : NULL;
     const struct outline *outline = &visit->analysis->record->outline;
-    struct reading reading = {visit->run, source->commit, source->is_dirty, summary->median, NAN};
+    struct reading reading = {visit->run, source->own_name, source->commit, source->is_dirty, summary->median, NAN};
     /* The revision that the others are compared with is a point of their series too. */
     if (source->spans_revisions && !outline->variants.items[summary->variant_index].references.count &&
         outline_is_paired(outline) && outline->variants.count > 1)

@@ -9,9 +9,14 @@
 
 #include <math.h>
 
+static const struct reading *last_reading(const struct point *point)
+{
+    return &point->readings.items[point->readings.count - 1];
+}
+
 static const struct history_run *last_run(const struct point *point)
 {
-    return point->readings.items[point->readings.count - 1].run;
+    return last_reading(point)->run;
 }
 
 static struct texts other_changes(struct arena *arena, const struct point *good, const struct point *bad)
@@ -57,9 +62,10 @@ static const char *as_pattern(struct arena *arena, const char *name)
 }
 
 static void add_spec(struct arena *arena, struct texts *words, const struct series *series,
-                     const struct history_run *run)
+                     const struct reading *reading)
 {
     static const char *const kept[] = {"set", "env"};
+    const struct history_run *run = reading->run;
     struct value options = value_map(run->request.options);
     add_words(arena, words, GIT_WORDS("--spec", run->request.spec_path));
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
@@ -70,6 +76,16 @@ static void add_spec(struct arena *arena, struct texts *words, const struct seri
     if (run->case_count > 1 || value_get(options, "only").kind != VALUE_NIL ||
         value_get(options, "slice").kind != VALUE_NIL)
         add_words(arena, words, GIT_WORDS("--only", as_pattern(arena, series->case_name)));
+    if (run->variant_count > 1 || value_get(options, "variants").kind != VALUE_NIL)
+        add_words(arena, words, GIT_WORDS("--variants", reading->variant));
+    if (series->keys.count)
+        add_words(arena, words, GIT_WORDS("--series", as_pattern(arena, members_display(arena, &series->keys))));
+    add_words(arena, words, GIT_WORDS("--metric", series->metric.name));
+    struct values arguments = value_get_list(options, "args");
+    if (arguments.count)
+        ARRAY_ADD(arena, words, "--");
+    FOR_EACH (argument, &arguments)
+        ARRAY_ADD(arena, words, value_display(arena, *argument));
 }
 
 /* If argv[*at] is that option, steps over it and gives its value. */
@@ -114,7 +130,7 @@ static struct texts commands_for(struct arena *arena, const struct series *serie
     const char *good = commit_short(arena, suspect->good->commit), *bad = commit_short(arena, suspect->bad->commit);
     add_words(arena, &bisect, GIT_WORDS("assay", "bisect", good, bad));
     if (run->request.spec_path) {
-        add_spec(arena, &bisect, series, run);
+        add_spec(arena, &bisect, series, last_reading(suspect->bad));
         ARRAY_ADD(arena, &commands, command_from(arena, run, &bisect));
         return commands;
     }
@@ -125,9 +141,11 @@ static struct texts commands_for(struct arena *arena, const struct series *serie
     ARRAY_ADD(arena, &commands, command_from(arena, run, &time));
     if (build)
         add_words(arena, &bisect, GIT_WORDS("--build", build));
+    if (!text_equal(series->metric.name, "wall"))
+        add_words(arena, &bisect, GIT_WORDS("--metric", series->metric.name));
     ARRAY_ADD(arena, &bisect, "--");
     add_words(arena, &bisect, &series->argv);
-    if (series->argv.count && text_equal(series->metric.name, "wall"))
+    if (series->argv.count && system_field_find(series->metric.name))
         ARRAY_ADD(arena, &commands, command_from(arena, run, &bisect));
     return commands;
 }
