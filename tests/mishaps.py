@@ -48,7 +48,8 @@ def process_status(pid):
 
 def hold(name):
     """Shell that waits while the file hold-NAME exists, and says so in the file held."""
-    return f"if [ -e hold-{name} ]; then echo $$ > held; while [ -e hold-{name} ]; do sleep 0.02; done; fi"
+    return (f"if [ -e hold-{name} ]; then echo $$ > held; "
+            f"for i in $(seq {PATIENCE * 100}); do [ -e hold-{name} ] || break; sleep 0.02; done; fi")
 
 
 def start_held(assay, name, *words, **options):

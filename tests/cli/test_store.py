@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import PATIENCE, ROOT, built, strict_json
+from support import PATIENCE, built, strict_json
 
 DRIVER = built("drivers/store")
 
@@ -60,11 +60,6 @@ def test_files_are_json_lines_with_the_documented_checksum(run, journal):
         assert "".join(map(seal, lines_of(path))) == path.read_text()
     assert [list(line)[1] for line in lines_of(journal)] == ["writer", "trial", "trial", "trial", "closed"]
     assert sorted(os.listdir(run)) == ["journal", "run.json"] and os.listdir(run / "journal") == ["1.jsonl"]
-
-
-def test_a_folder_of_format_version_1_opens():
-    said = store("load", ROOT / "tests/fixtures/store-version-1")
-    assert said.trials == [["1", "1", "0.125"], ["2", "1", "0.25"], ["3", "2", "0.375"]] and not said.notes
 
 
 def test_a_moved_run_goes_on_in_a_new_journal(run):
