@@ -4,6 +4,7 @@
 #include "base/shell_words.h"
 #include "cli/messages.h"
 #include "cli/signals.h"
+#include "cluster/slurm.h"
 
 const struct option_row plan_options[] = {
     {"set", 0, "NAME=VALUE", "set a param, an axis (a comma list), or VARIANT.PARAM", OPTION_REPEATS},
@@ -12,6 +13,7 @@ const struct option_row plan_options[] = {
     {"variants", 0, "A,B", "keep only these variants"},
     {"only", 0, "GLOB", "keep only the cases with such a name", OPTION_REPEATS},
     {"slice", 0, "FROM:TO", "keep only these cases, by position from 0; TO is left out"},
+    {"shard", 0, "K/N", "keep only the Kth of N shares of the cases; assay merge joins them"},
     {"rounds", 0, "N", "a number of rounds, or auto"},
     {"jobs", 'j', "N", "how many cases run at a time"},
     {"timeout", 0, "DURATION", "a time limit for each trial"},
@@ -19,12 +21,14 @@ const struct option_row plan_options[] = {
     {"seed", 0, "N", "fix the shuffled order"},
     {"fail-if-worse", 0, "PERCENT", "exit with 3 if a comparison is shown to be worse by more than this"},
     {"strict", 0, NULL, "with --fail-if-worse: a comparison that stays open fails too"},
+    {"slurm", 0, NULL, "run the cases as Slurm jobs"},
     {0},
 };
 
 const struct option_row sitting_options[] = {
     {"fail-fast", 0, NULL, "stop at the first failure"},
     {"show-output", 0, NULL, "show trials' output as it comes, and keep it too"},
+    {"detach", 0, NULL, "on Slurm: submit the jobs and return; assay resume attaches again"},
     {"quiet", 'q', NULL, "show no progress"},
     {"verbose", 'v', NULL, "show every launch, and every row of the report"},
     {0},
@@ -64,21 +68,36 @@ bool session_init(struct session *session, const struct invocation *call, struct
         .verbose = option_given(call, "verbose"),
         .fail_fast = option_given(call, "fail-fast"),
         .show_output = option_given(call, "show-output"),
+        .campaign.detaches = option_given(call, "detach"),
     };
     return report_output_choose(call, &session->output, err);
+}
+
+bool session_check_place(const struct session *session, const struct request_record *request, struct error *err)
+{
+    if (session->campaign.detaches && !run_uses_slurm(request))
+        error_set(err, "--detach goes only with a run that has --slurm");
+    else if (session->show_output && run_uses_slurm(request))
+        error_set(err, "--show-output cannot show what runs on a cluster; each trial's folder keeps its output");
+    else
+        return true;
+    usage_error(err);
+    return false;
 }
 
 bool session_plan(struct session *session, struct plan *plan, struct error *err)
 {
     const struct spec *spec;
-    if (!spec_load(&session->request, NULL, &session->arena, &spec, err))
+    if (!session_check_place(session, &session->request, err) ||
+        !spec_load(&session->request, NULL, &session->arena, &spec, err))
         return false;
     if (spec->args.count && !spec_uses(spec, "args")) {
         error_set(err, "the spec does not use the words after --");
         usage_error(err);
         return FAIL_HINT(err, "put {args} into its command");
     }
-    return plan_build(spec, session->call->supervisor, &session->arena, plan, err) && plan_check(plan, true, err);
+    return plan_build(spec, session->call->supervisor, &session->arena, plan, err) &&
+           plan_check(plan, !run_uses_slurm(&session->request), err);
 }
 
 /* store is NULL for a new run, whose folder is made once the machine is known to have what the plan needs. */
@@ -88,7 +107,10 @@ static bool sit(struct session *session, const struct plan *plan, struct store *
     struct run_setup setup = {plan, session->call->supervisor, .observer = &progress->observer,
                               .fail_fast = session->fail_fast, .show_output = session->show_output};
     struct runner *runner;
-    if (!signals_catch(setup.supervisor, &setup.interrupt, err) || !runner_new(&setup, &session->arena, &runner, err))
+    if (!signals_catch(setup.supervisor, &setup.interrupt, err) ||
+        (run_uses_slurm(plan->spec->request) &&
+         !campaign_new(&setup, session->campaign, session->record.folder, &session->arena, err)) ||
+        !runner_new(&setup, &session->arena, &runner, err))
         return false;
     if (!*store) {
         run_begin_record(plan, &session->record);
@@ -98,7 +120,9 @@ static bool sit(struct session *session, const struct plan *plan, struct store *
     progress_begin(progress);
     bool ran = runner_run(runner, &session->record, *store, err);
     session->signal = setup.interrupt->signal;
-    session->analysis = analyse(&session->record, &session->arena);
+    session->left_jobs = setup.delegate && setup.delegate->is_still_out;
+    if (!session->left_jobs)
+        session->analysis = analyse(&session->record, &session->arena);
     return ran;
 }
 
@@ -119,7 +143,7 @@ bool session_continue(struct session *session, const struct plan *plan, struct s
     if (store && session->analysis)
         done = report_write_results(session->record.folder, session->analysis, done ? err : &later) && done;
     done = store_close(store, done ? err : &later) && done;
-    if (!done && session->analysis && session->record.folder && !err->hint)
+    if (!done && (session->analysis || session->left_jobs) && session->record.folder && !err->hint)
         error_set_hint(err, "finished trials are kept; %s 'assay resume %s'",
                        error_is_disk_full(err) ? "make room, then type" : "go on with",
                        shell_join(&session->arena, &(struct texts){&session->record.folder, 1}));
@@ -132,9 +156,22 @@ bool session_run(struct session *session, struct error *err)
     return session_plan(session, plan, err) && session_continue(session, plan, NULL, err);
 }
 
+static int tell_of_jobs(struct session *session)
+{
+    const char *folder = shell_join(&session->arena, &(struct texts){&session->record.folder, 1});
+    print_notice("The jobs carry on. 'assay resume %s' waits for them and writes the report; 'assay status' and 'assay "
+                 "cancel' take the same folder.",
+                 folder);
+    if (!session->signal)
+        puts(session->record.folder);
+    return session->signal ? EXIT_SIGNAL_BASE + session->signal : EXIT_WELL;
+}
+
 int session_conclude(struct session *session, struct error *err)
 {
     AUTO_ERROR later = {0};
+    if (session->left_jobs && !error_is_set(err))
+        return tell_of_jobs(session);
     if (!session->analysis)
         return EXIT_FAILED;
     if (!report_output_write(&session->output, session->analysis, error_is_set(err) ? &later : err))

@@ -3,6 +3,7 @@
 
 #include "cli/progress.h"
 #include "cli/report_output.h"
+#include "cluster/campaign.h"
 
 /* The options that shape a plan, which `run` and `plan` take; and those of a sitting, which `resume` takes too. */
 extern const struct option_row plan_options[], sitting_options[];
@@ -17,6 +18,7 @@ struct session {
     bool has_no_folder;
     enum progress_mode progress;
     bool verbose, fail_fast, show_output;
+    struct campaign_options campaign;
     struct report_output output;
 
     /* The results. */
@@ -24,6 +26,7 @@ struct session {
     struct record record;
     const struct analysis *analysis; /* of what there is, even after an interrupt; NULL if nothing began */
     int signal;                      /* that stopped it, or 0 */
+    bool left_jobs;                  /* they carry on without this assay */
 };
 
 void session_release(struct session *session);
@@ -31,6 +34,9 @@ void session_release(struct session *session);
 
 /* Fills in call, and what sitting_options and report_options say, as far as call has them. */
 MUST_CHECK bool session_init(struct session *session, const struct invocation *call, struct error *err);
+/* Whether the sitting's options suit where the request runs. Errors are usage errors. */
+MUST_CHECK bool session_check_place(const struct session *session, const struct request_record *request,
+                                    struct error *err);
 /* Loads and checks the request's spec. */
 MUST_CHECK bool session_plan(struct session *session, struct plan *plan, struct error *err);
 /* Plans, runs, analyses and writes the result files. */

@@ -1,4 +1,4 @@
-/* The cases of a plan: named, then chosen by --only and --slice. */
+/* The cases of a plan: named, then chosen by --only and --slice. --shard comes later. */
 #include "base/number.h"
 #include "base/suggest.h"
 #include "plan/planner.h"

@@ -93,7 +93,10 @@ bool plan_build(const struct spec *spec, struct supervisor *supervisor, struct a
     FOR_EACH (name, &spec->show)
         if (plan->outline.cases.count)
             check_shown(&planner, *name);
-    return problems_conclude(err) && link_to_spec(plan, arena, err);
+    if (!problems_conclude(err) || !link_to_spec(plan, arena, err))
+        return false;
+    planner_keep_shard(&planner);
+    return problems_conclude(err);
 }
 
 bool plan_restore(const struct spec *spec, const struct outline *outline, struct arena *arena, struct plan *plan,

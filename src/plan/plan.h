@@ -36,6 +36,11 @@ MUST_CHECK bool plan_restore(const struct spec *spec, const struct outline *outl
  * here says that the trials will run on this machine, whose CPUs can then be checked. */
 MUST_CHECK bool plan_check(const struct plan *plan, bool here, struct error *err);
 
+/* The end of the cases from first on that must run in order, in one place: with stop_if a sweep, else one case. */
+size_t plan_end_of_unit(const struct plan *plan, size_t first);
+/* The plan of only these cases, which are whole units in rising order. They get new indices. */
+struct plan plan_narrow(const struct plan *plan, const struct indices *cases, struct arena *arena);
+
 /* Either index may be NO_INDEX. A checkout is only a stand-in here: the runner knows the real one. */
 struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t variant_index, struct arena *arena);
 

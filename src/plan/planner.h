@@ -30,6 +30,8 @@ void planner_add_cases(struct planner *planner);
 void planner_add_variants(struct planner *planner);
 /* Rounds, order, jobs, seed, compare and the gate. */
 void planner_read_settings(struct planner *planner);
+/* Keeps the cases of --shard, from a plan that is otherwise finished. */
+void planner_keep_shard(struct planner *planner);
 void planner_add_control(struct planner *planner);
 
 /* With the top-level params. Nil, and a problem, if that fails. */

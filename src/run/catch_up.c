@@ -53,6 +53,11 @@ static bool supersede_if_half_done(struct runner *runner, struct case_run *run, 
 bool case_catch_up(struct runner *runner, struct case_run *run, struct error *err)
 {
     const struct record *record = runner->record;
+    const struct share *share = runner->setup.share;
+    /* A case stays on one allocation, so a job never builds on the rounds of another. */
+    if (share &&
+        !runner_record(runner, &(struct event){EVENT_TAKE, .take = {run->index, {share->batch, runner->writer}}}, err))
+        return false;
     read_trials(record, run);
     if (!run->recorded_rounds)
         return true;

@@ -11,11 +11,20 @@
 
 enum { COMMAND_SECONDS = 60, LONGEST_OUTPUT = 1 << 20 };
 
-static struct members describe_sitting(struct arena *arena)
+static struct members describe_sitting(struct arena *arena, struct members facts)
 {
-    struct members facts = provenance_of_machine(arena);
     members_set(arena, &facts, "assay_version", value_text(ASSAY_VERSION));
     members_set(arena, &facts, "started", value_text(clock_timestamp(arena, clock_epoch_ns())));
+    return facts;
+}
+
+/* The machine that submits to a cluster measures nothing. */
+static struct members describe_machine(struct arena *arena, const struct request_record *request)
+{
+    if (request_option(request, "slurm").kind == VALUE_NIL)
+        return provenance_of_machine(arena);
+    struct members facts = {0};
+    members_set(arena, &facts, "submitted_from", value_text(provenance_host_name(arena)));
     return facts;
 }
 
@@ -24,7 +33,7 @@ void run_begin_record(const struct plan *plan, struct record *record)
     struct arena *arena = &record->arena;
     record->request = request_copy(arena, plan->spec->request);
     record->outline = outline_copy(arena, &plan->outline);
-    record->provenance = describe_sitting(arena);
+    record->provenance = describe_sitting(arena, describe_machine(arena, &record->request));
     members_set(arena, &record->provenance, "seed", value_number((double)plan->outline.seed));
     members_set(arena, &record->provenance, "folder", value_text(record->request.folder));
     record_begin(record);
@@ -41,10 +50,11 @@ bool provenance_record_start(struct runner *runner, struct error *err)
     struct value repository;
     if (runner->writer > 1) {
         const char *first_host = value_get_text(value_map(runner->record->provenance), "host");
-        if (!runner_record_provenance(runner, "resumed", arena_printf(&arena, "%u", runner->writer),
-                                      value_map(describe_sitting(&arena)), err))
+        if (!runner_record_provenance(
+                runner, "resumed", arena_printf(&arena, "%u", runner->writer),
+                value_map(describe_sitting(&arena, describe_machine(&arena, &runner->record->request))), err))
             return false;
-        if (first_host && !text_equal(first_host, runner->host) &&
+        if (first_host && !runner->setup.delegate && !text_equal(first_host, runner->host) &&
             !runner_note(runner, NOTE_WARNING, err,
                          "The run began on %s and went on on %s. Rounds are still paired on one machine, "
                          "but summaries mix the two.",
@@ -143,6 +153,23 @@ bool provenance_record_requested(struct runner *runner, struct error *err)
         if (!record_command(runner, &bindings, command, err))
             return false;
     return true;
+}
+
+bool provenance_record_node(struct runner *runner, struct error *err)
+{
+    static const char *const sections[] = {"files", "repos", "env", "commands"};
+    AUTO_ARENA arena = {0};
+    struct members *known = &runner->record->provenance, facts = provenance_of_machine(&arena);
+    /* What an earlier job saw says nothing of this node. */
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (has(runner, sections[i]))
+            *members_find(known, sections[i]) = (struct value){0};
+    if (!provenance_record_requested(runner, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (value_get_map(value_map(*known), sections[i]).count)
+            members_set(&arena, &facts, sections[i], *members_find(known, sections[i]));
+    return runner_record_provenance(runner, "nodes", runner->host, value_map(facts), err);
 }
 
 bool provenance_record_end(struct runner *runner, struct error *err)

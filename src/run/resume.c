@@ -28,14 +28,17 @@ static bool check_programs(const struct record *record, struct store *store, boo
     AUTO_ARENA arena = {0};
     struct members changed = programs_changed_since(record, &arena);
     struct texts names = {0};
+    bool is_remote = request_option(&record->request, "slurm").kind != VALUE_NIL;
     FOR_EACH (change, &changed) {
+        if (is_remote && change->value.kind == VALUE_NIL)
+            continue; /* only the nodes may have it */
         ARRAY_ADD(&arena, &names,
                   change->value.kind == VALUE_NIL ? arena_printf(&arena, "%s (it is gone)", change->name)
                                                   : change->name);
         if (force && !accept_change(record, store, change, err))
             return false;
     }
-    if (force || !changed.count)
+    if (force || !names.count)
         return true;
     error_set(err, "%s changed since the run began: %s", names.count > 1 ? "programs have" : "a program has",
               texts_join(&arena, &names, ", "));

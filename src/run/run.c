@@ -9,6 +9,7 @@
 #include "run/case_run.h"
 #include "run/hooks.h"
 #include "run/measures.h"
+#include "run/prepared.h"
 #include "run/provenance.h"
 #include "run/sensing.h"
 #include "run/services.h"
@@ -24,8 +25,34 @@ bool runner_new(const struct run_setup *setup, struct arena *arena, struct runne
                                .plan = setup->plan,
                                .arena = arena,
                                .host = provenance_host_name(arena),
-                               .turn = PTHREAD_MUTEX_INITIALIZER};
-    return sensing_prepare(*runner, err);
+                               .keeps_checkouts = setup->delegate != NULL, .turn = PTHREAD_MUTEX_INITIALIZER};
+    if (setup->delegate)
+        return true;
+    /* The cases of other jobs may need sensors that only their nodes have. */
+    struct plan own = setup->share ? plan_narrow(setup->plan, &setup->share->cases, arena) : *setup->plan;
+    (*runner)->plan = &own;
+    bool prepared = sensing_prepare(*runner, err);
+    (*runner)->plan = setup->plan;
+    return prepared;
+}
+
+/* The runner's own cases have places from 0. */
+static size_t count_places(const struct runner *runner)
+{
+    return runner->setup.share ? runner->setup.share->cases.count : runner->plan->outline.cases.count;
+}
+
+static size_t case_at(const struct runner *runner, size_t place)
+{
+    return runner->setup.share ? runner->setup.share->cases.items[place] : place;
+}
+
+static bool has_open_cases(const struct runner *runner)
+{
+    for (size_t place = count_places(runner); place-- > 0;)
+        if (runner->record->cases[case_at(runner, place)].stop.reason == STOP_NOT_YET)
+            return true;
+    return false;
 }
 
 static bool ask_for_counters(struct runner *runner, struct error *err)
@@ -58,8 +85,8 @@ static bool warn_of_shared_cpus(struct runner *runner, struct error *err)
     AUTO_ARENA arena = {0};
     const struct outline *outline = &runner->plan->outline;
     struct lookup owners = {0};
-    for (size_t i = 0; i < outline->cases.count && runner->worker_count > 1; i++)
-        for (size_t variant = 0; variant < outline->variants.count; variant++) {
+    for (size_t place = 0; place < count_places(runner) && runner->worker_count > 1; place++)
+        for (size_t variant = 0, i = case_at(runner, place); variant < outline->variants.count; variant++) {
             struct indices cpus = cpus_of(runner, i, variant, &arena);
             FOR_EACH (cpu, &cpus) {
                 size_t owner = lookup_add(&owners, &arena, (struct str){(const char *)cpu, sizeof *cpu}, i);
@@ -95,7 +122,7 @@ static bool open_folder(struct runner *runner, struct error *err)
 static void make_workers(struct runner *runner)
 {
     const struct outline *outline = &runner->plan->outline;
-    runner->worker_count = outline->jobs < outline->cases.count ? outline->jobs : outline->cases.count;
+    runner->worker_count = outline->jobs < count_places(runner) ? outline->jobs : count_places(runner);
     runner->worker_count += !runner->worker_count;
     runner->workers = ARENA_ARRAY(runner->arena, struct worker, runner->worker_count);
     for (unsigned i = 0; i < runner->worker_count; i++) {
@@ -106,18 +133,12 @@ static void make_workers(struct runner *runner)
     }
 }
 
-/* With stop_if, a sweep's cases must run in order, so one worker takes them all. */
-static size_t end_of_unit(const struct runner *runner, size_t first)
+/* One worker takes all of a unit, when it comes to the unit's first place. */
+static size_t end_of_unit(const struct runner *runner, size_t place)
 {
-    const struct plan *plan = runner->plan;
-    size_t end = first + 1;
-    if (!node_get(plan->spec->root, "stop_if"))
-        return end;
-    if (plan->sweep_of_case[first] != first)
-        return first;
-    while (end < plan->outline.cases.count && plan->sweep_of_case[end] == first)
-        end++;
-    return end;
+    size_t first = case_at(runner, place);
+    bool is_within = node_get(runner->plan->spec->root, "stop_if") && runner->plan->sweep_of_case[first] != first;
+    return is_within ? place : place + plan_end_of_unit(runner->plan, first) - first;
 }
 
 static bool run_whole_cases(struct worker *worker, size_t first, void *unused, struct error *err)
@@ -127,7 +148,7 @@ static bool run_whole_cases(struct worker *worker, size_t first, void *unused, s
     for (size_t i = first, end = end_of_unit(worker->runner, first);
          ran && i < end && !runner_is_stopping(worker->runner); i++) {
         struct case_run run;
-        ran = case_open(worker, &run, i, err);
+        ran = case_open(worker, &run, case_at(worker->runner, i), err);
         for (bool is_due = ran; is_due; is_due = ran && !run.is_closed && !runner_is_stopping(worker->runner))
             ran = case_advance(worker, &run, err);
         case_release(&run);
@@ -137,52 +158,100 @@ static bool run_whole_cases(struct worker *worker, size_t first, void *unused, s
 
 struct spread {
     struct case_run *runs;
-    bool is_open;
+    unsigned round; /* 0 while the cases are opened */
 };
 
 static bool run_one_stage(struct worker *worker, size_t first, void *context, struct error *err)
 {
     struct spread *spread = context;
     for (size_t i = first, end = end_of_unit(worker->runner, first); i < end && !runner_is_stopping(worker->runner);
-         i++)
-        if (!(spread->is_open ? case_advance(worker, &spread->runs[i], err)
-                              : case_open(worker, &spread->runs[i], i, err)))
+         i++) {
+        struct case_run *run = &spread->runs[i];
+        bool is_ahead = run->block_stop == STOP_NOT_YET && run->round >= spread->round; /* after a resume */
+        if (!(spread->round ? is_ahead || case_advance(worker, run, err)
+                            : case_open(worker, run, case_at(worker->runner, i), err)))
             return false;
+    }
     return true;
 }
 
 static bool run_cases(struct runner *runner, struct error *err)
 {
-    size_t count = runner->plan->outline.cases.count;
+    size_t count = count_places(runner);
     if (!runner->plan->spread)
         return runner_share_out(runner, count, run_whole_cases, NULL, err);
     struct spread spread = {.runs = ARENA_ARRAY(runner->arena, struct case_run, count)};
     bool ran = true;
-    for (; ran && !record_is_complete(runner->record) && !runner_is_stopping(runner); spread.is_open = true)
+    for (; ran && has_open_cases(runner) && !runner_is_stopping(runner); spread.round++)
         ran = runner_share_out(runner, count, run_one_stage, &spread, err);
     for (size_t i = 0; i < count; i++)
         case_release(&spread.runs[i]);
     return ran;
 }
 
-static bool carry_out(struct runner *runner, struct error *err)
+/* What a delegate's workers owe is not this runner's to do. */
+static bool tear_down_owed(struct runner *runner, struct error *err)
 {
-    struct worker *worker = &runner->workers[0];
-    if (!hooks_tear_down_owed(worker, err))
-        return false;
-    if (record_is_complete(runner->record))
-        return true;
-    FOR_EACH (trial, &runner->record->trials)
-        if ((*trial)->stops_sweep && (*trial)->kind != TRIAL_SUPERSEDED)
-            runner_stop_sweep(runner, *trial);
-    if (!provenance_record_start(runner, err) || !sensing_record(runner, err) || !ask_for_counters(runner, err) ||
-        !warn_of_shared_cpus(runner, err) || !hooks_build(worker, err) || !provenance_record_requested(runner, err))
-        return false;
-    if (runner_is_stopping(runner))
-        return true;
+    if (!runner->setup.delegate)
+        return hooks_tear_down_owed(&runner->workers[0], err);
+    FOR_EACH (target, &runner->record->owed_teardowns)
+        if (!target->worker && !runner->setup.delegate->is_still_out)
+            return hooks_tear_down(&runner->workers[0], *target, err);
+    return true;
+}
+
+static bool set_up_run(struct runner *runner, struct error *err)
+{
     runner->hooks_began_ns = clock_epoch_ns();
-    return hooks_set_up(worker, (struct hook_target){NO_INDEX, NO_INDEX}, runner->arena, &runner->run_setup, err) &&
-           run_cases(runner, err) && provenance_record_end(runner, err);
+    return runner_is_stopping(runner) || hooks_set_up(&runner->workers[0], (struct hook_target){NO_INDEX, NO_INDEX},
+                                                      runner->arena, &runner->run_setup, err);
+}
+
+static bool get_ready_to_measure(struct runner *runner, struct error *err)
+{
+    FOR_EACH (trial, &runner->record->trials)
+        if ((*trial)->stops_sweep && (*trial)->kind != TRIAL_SUPERSEDED &&
+            (!runner->setup.share || runner->record->cases[(*trial)->case_index].stop.reason != STOP_NOT_YET))
+            runner_stop_sweep(runner, *trial);
+    return sensing_record(runner, err) && ask_for_counters(runner, err) && warn_of_shared_cpus(runner, err);
+}
+
+static bool carry_out_all(struct runner *runner, struct error *err)
+{
+    if (!tear_down_owed(runner, err))
+        return false;
+    if (!has_open_cases(runner))
+        return true;
+    if (!provenance_record_start(runner, err) || !get_ready_to_measure(runner, err) ||
+        !hooks_build(&runner->workers[0], err) || !provenance_record_requested(runner, err))
+        return false;
+    return runner_is_stopping(runner) ||
+           (set_up_run(runner, err) && run_cases(runner, err) && provenance_record_end(runner, err));
+}
+
+static bool carry_out_share(struct runner *runner, struct error *err)
+{
+    prepared_unpack(runner, runner->setup.share->prepared);
+    runner->hooks_began_ns = clock_epoch_ns();
+    return tear_down_owed(runner, err) &&
+           (!has_open_cases(runner) ||
+            (provenance_record_node(runner, err) && get_ready_to_measure(runner, err) && run_cases(runner, err)));
+}
+
+static bool delegate_cases(struct runner *runner, struct error *err)
+{
+    struct delegate *delegate = runner->setup.delegate;
+    if (delegate->prepared.kind == VALUE_NIL && !tear_down_owed(runner, err))
+        return false;
+    if (delegate->prepared.kind == VALUE_NIL && has_open_cases(runner)) {
+        if (!provenance_record_start(runner, err) || !hooks_build(&runner->workers[0], err) || !set_up_run(runner, err))
+            return false;
+        if (runner_is_stopping(runner))
+            return true;
+        delegate->prepared = prepared_pack(runner);
+    }
+    return delegate->prepared.kind == VALUE_NIL || (delegate->run_cases(delegate, runner->record, runner->store, err) &&
+                                                    (delegate->is_still_out || provenance_record_end(runner, err)));
 }
 
 /* Does all it can, and keeps the first error. */
@@ -192,7 +261,7 @@ static void wind_down(struct runner *runner, struct error *first)
     for (size_t i = 0; i < runner->worker_count; i++)
         if (!services_stop_all(&runner->workers[i], error_is_set(first) ? &later : first))
             runner->halted = true;
-    if (!hooks_tear_down_owed(&runner->workers[0], error_is_set(first) ? &later : first))
+    if (!tear_down_owed(runner, error_is_set(first) ? &later : first))
         runner->halted = true;
     FOR_EACH (slot, &runner->parked)
         slot_close(*slot);
@@ -204,9 +273,9 @@ static void wind_down(struct runner *runner, struct error *first)
         unlink(worker->spools[1]);
         arena_release(&worker->scratch);
     }
-    if (runner->store)
+    if (runner->store && !runner->setup.share && !(runner->setup.delegate && runner->setup.delegate->is_still_out))
         rmdir(path_join(runner->arena, runner->folder, "scratch"));
-    else if (!folder_remove(runner->folder, error_is_set(first) ? &later : first))
+    if (!runner->store && !folder_remove(runner->folder, error_is_set(first) ? &later : first))
         runner->halted = true;
 }
 
@@ -219,7 +288,9 @@ bool runner_run(struct runner *runner, struct record *record, struct store *stor
         return false;
     make_workers(runner);
     pthread_mutex_lock(&runner->turn);
-    bool ran = carry_out(runner, err);
+    bool ran = (runner->setup.delegate ? delegate_cases
+                : runner->setup.share  ? carry_out_share
+                                       : carry_out_all)(runner, err);
     wind_down(runner, err);
     pthread_mutex_unlock(&runner->turn);
     return ran && !error_is_set(err);

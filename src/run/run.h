@@ -35,12 +35,30 @@ struct run_observer {
     void (*printed)(struct run_observer *observer, int stream, struct str bytes);
 };
 
+/* Has the cases run elsewhere, between the run's own set-up and its teardown. */
+struct delegate {
+    /* Appends no trials, but follows the store. */
+    bool (*run_cases)(struct delegate *delegate, struct record *record, struct store *store, struct error *err);
+    /* What the builds and the run's set-up left for the trials. If nil, the runner does them and fills it in. */
+    struct value prepared;
+    bool is_still_out; /* set by run_cases: cases are running yet, so the run's teardown stays owed */
+};
+
+/* A cluster worker's part of a run: some cases, each from its first round, and no build or per-run hook. */
+struct share {
+    unsigned batch;
+    struct indices cases; /* whole units, in rising order */
+    struct value prepared;
+};
+
 struct run_setup {
     const struct plan *plan;
     struct supervisor *supervisor;
     const struct interrupt *interrupt;
     struct run_observer *observer;
     bool fail_fast, show_output;
+    struct delegate *delegate; /* at most one of these two */
+    const struct share *share;
 };
 
 struct runner;

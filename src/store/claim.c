@@ -14,7 +14,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { EDGE_BYTES = 1024, MAX_ATTEMPTS = 10000, FIELDS_FROM_STATE_TO_START = 19 };
+enum { EDGE_BYTES = 1024, FIELDS_FROM_STATE_TO_START = 19 };
 
 enum presence { PRESENCE_GONE, PRESENCE_HERE, PRESENCE_ELSEWHERE };
 
@@ -22,11 +22,6 @@ struct rival {
     size_t number;
     enum presence presence;
     struct writer writer;
-};
-
-struct rivals {
-    struct rival *items;
-    size_t count;
 };
 
 /* False if /proc does not show the process. */
@@ -100,8 +95,7 @@ static bool edge_line_is(int fd, bool last, enum line_kind kind, struct arena *a
 
 static struct rival examine(const char *folder, size_t number, const struct writer *self, struct arena *arena)
 {
-    /* A journal that does not name its writer proves nothing about the ones before it. */
-    struct rival rival = {number, PRESENCE_GONE, {.is_shared = true}};
+    struct rival rival = {number, PRESENCE_GONE};
     AUTO_ERROR ignored = {0};
     AUTO_CLOSE int fd = regular_file_open(journal_path(arena, folder, number, "jsonl"), &ignored);
     struct line line;
@@ -119,19 +113,16 @@ static struct rival examine(const char *folder, size_t number, const struct writ
     return rival;
 }
 
-/* The writers that may be at work, newest first. One that took the run for itself saw all earlier ones gone. */
-static struct rivals find_rivals(const char *folder, const struct indices *numbers, struct arena *arena)
+/* The newest writer that is no worker. It saw all earlier ones gone, unless its journal does not name it. */
+static struct rival find_rival(const char *folder, const struct indices *numbers, struct arena *arena)
 {
-    struct rivals rivals = {0};
     struct writer self = numbers->count ? this_writer(arena) : (struct writer){0};
     for (size_t i = numbers->count; i-- > 0;) {
         struct rival rival = examine(folder, numbers->items[i], &self, arena);
-        if (rival.presence != PRESENCE_GONE)
-            ARRAY_ADD(arena, &rivals, rival);
-        if (!rival.writer.is_shared)
-            break;
+        if (!rival.writer.post.batch && (rival.writer.host || rival.presence != PRESENCE_GONE))
+            return rival;
     }
-    return rivals;
+    return (struct rival){0};
 }
 
 static const char *describe(const struct rival *rival, struct arena *arena)
@@ -157,23 +148,24 @@ static bool refuse(const char *folder, const struct rival *rival, struct arena *
                      journal_path(arena, folder, rival->number, "ended"));
 }
 
-bool claim_take(const char *folder, bool is_shared, struct journal *journal, struct error *err)
+bool claim_take(const char *folder, struct post post, struct journal *journal, struct error *err)
 {
-    for (int attempt = 1;; attempt++) {
-        AUTO_ARENA arena = {0};
-        struct indices numbers;
-        if (!journal_list(folder, &arena, &numbers, err))
-            return false;
-        struct rivals rivals = is_shared ? (struct rivals){0} : find_rivals(folder, &numbers, &arena);
-        if (rivals.count)
-            return refuse(folder, rivals.items, &arena, err);
-        struct writer self = this_writer(&arena);
-        self.is_shared = is_shared;
-        if (journal_start(journal, folder, numbers.count ? numbers.items[numbers.count - 1] + 1 : 1, self))
+    AUTO_ARENA arena = {0};
+    struct indices numbers;
+    struct writer self = this_writer(&arena);
+    self.post = post;
+    if (!journal_list(folder, &arena, &numbers, err))
+        return false;
+    /* A network filesystem may not list the newest journals for a long while, so they are found by trying. */
+    for (size_t number = numbers.count ? numbers.items[numbers.count - 1] + 1 : 1;; number++) {
+        struct rival rival = post.batch ? (struct rival){0} : find_rival(folder, &numbers, &arena);
+        if (rival.presence != PRESENCE_GONE)
+            return refuse(folder, &rival, &arena, err);
+        if (journal_start(journal, folder, number, self))
             return true;
-        if (errno != EEXIST || attempt == MAX_ATTEMPTS)
+        if (errno != EEXIST)
             return FAIL_ERRNO(err, "cannot start a journal in %s", folder);
-        usleep(1000); /* a network filesystem may not list the other's journal yet */
+        numbers = (struct indices){arena_copy(&arena, &number, 1, sizeof number), 1};
     }
 }
 
@@ -183,26 +175,33 @@ bool store_is_live(const char *folder, struct arena *arena, const char **who)
     struct indices numbers;
     if (!journal_list(folder, arena, &numbers, &ignored))
         return false;
-    struct rivals rivals = find_rivals(folder, &numbers, arena);
-    if (rivals.count)
-        *who = describe(rivals.items, arena);
-    return rivals.count > 0;
+    struct rival rival = find_rival(folder, &numbers, arena);
+    if (rival.presence != PRESENCE_GONE)
+        *who = describe(&rival, arena);
+    return rival.presence != PRESENCE_GONE;
 }
 
-bool store_dismiss_remote(const char *folder, struct error *err)
+bool store_writer_may_live(const char *folder, size_t number)
 {
     AUTO_ARENA arena = {0};
-    struct indices numbers;
-    if (!journal_list(folder, &arena, &numbers, err))
-        return false;
-    struct rivals rivals = find_rivals(folder, &numbers, &arena);
-    FOR_EACH (rival, &rivals) {
-        if (rival->presence != PRESENCE_ELSEWHERE)
-            continue;
-        const char *mark = journal_path(&arena, folder, rival->number, "ended");
-        AUTO_CLOSE int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0 && errno != EEXIST)
-            return FAIL_ERRNO(err, "cannot write %s", mark);
-    }
-    return true;
+    struct writer self = this_writer(&arena);
+    return examine(folder, number, &self, &arena).presence != PRESENCE_GONE;
+}
+
+static bool mark_journal(const char *folder, size_t number, const char *extension, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *mark = journal_path(&arena, folder, number, extension);
+    AUTO_CLOSE int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return fd >= 0 || errno == EEXIST || FAIL_ERRNO(err, "cannot write %s", mark);
+}
+
+bool store_dismiss(const char *folder, size_t number, struct error *err)
+{
+    return mark_journal(folder, number, "ended", err);
+}
+
+bool store_recall(const char *folder, size_t number, struct error *err)
+{
+    return mark_journal(folder, number, "recalled", err);
 }

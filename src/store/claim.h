@@ -3,5 +3,5 @@
 
 #include "store/journal.h"
 
-/* Starts the next journal. Unless is_shared, a writer that is still at work is an error. */
-MUST_CHECK bool claim_take(const char *folder, bool is_shared, struct journal *journal, struct error *err);
+/* Starts the next journal. Unless post is a worker's, a writer that is still at work is an error. */
+MUST_CHECK bool claim_take(const char *folder, struct post post, struct journal *journal, struct error *err);

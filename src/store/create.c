@@ -64,7 +64,7 @@ static bool fill(const char *folder, const struct record *record, struct journal
     const char *journals = path_join(&arena, folder, "journal");
     if (mkdir(journals, 0777) != 0)
         return errno == EEXIST ? refuse_used(folder, err) : FAIL_ERRNO(err, "cannot write in it");
-    if (claim_take(folder, false, journal, err) && write_events(journal, record, err) &&
+    if (claim_take(folder, (struct post){0}, journal, err) && write_events(journal, record, err) &&
         write_run_file(folder, record, err))
         return true;
     AUTO_ERROR ignored = {0};

@@ -121,7 +121,8 @@ static const struct layout target_layout = LAYOUT(
 #define OF struct writer
 static const struct layout writer_layout =
     LAYOUT(OF, REQUIRED(TEXT, host), OPTIONAL(TEXT, boot), OPTIONAL(TEXT, pid_namespace), REQUIRED(INT, pid),
-           OPTIONAL(UINT64, started), OPTIONAL(BOOL, holds_lock), OPTIONAL(BOOL, is_shared));
+           OPTIONAL(UINT64, started), OPTIONAL(BOOL, holds_lock), SLOT("batch", UNSIGNED, post.batch, false),
+           SLOT("task", UNSIGNED, post.task, false));
 #undef OF
 
 #define OF struct event

@@ -1,8 +1,7 @@
 /* Version 1 of the run folder's format, which docs/run-folder.md describes. */
 #pragma once
 
-#include "base/error.h"
-#include "model/record.h"
+#include "store/store.h"
 
 enum { LARGEST_RUN_FILE = 1 << 30 };
 
@@ -19,7 +18,7 @@ struct writer {
     int pid;
     uint64_t started; /* tells it from a later process with that pid */
     bool holds_lock;  /* on its journal, which not every filesystem allows */
-    bool is_shared;   /* it joined, and did not wait for others to end */
+    struct post post;
 };
 
 enum line_kind { LINE_EVENT, LINE_WRITER, LINE_CLOSED };

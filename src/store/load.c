@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "store/journal.h"
-#include "store/store.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,23 +18,22 @@ struct ending {
     struct trial *trial;
 };
 
-struct loader {
-    struct record *record;
-    struct arena arena, line_arena;
-    ARRAY_OF(struct ending) endings;
-    int64_t latest_ns;
-    bool has_shared;
-    size_t problems;
-    struct {
-        unsigned writer;
-        size_t line;        /* in the file */
-        size_t last_number; /* of the last good line */
-        bool after_damage;
-        int64_t ns;
-    } journal;
+/* How far one journal has been read. */
+struct cursor {
+    off_t offset;
+    size_t line;        /* in the file */
+    size_t last_number; /* of the last good line */
+    bool after_damage;
+    int64_t ns;
 };
 
-static void loader_release(struct loader *loader)
+struct reading {
+    struct loader *loader;
+    struct journal_state *journal;
+    struct cursor *cursor;
+};
+
+void loader_release(struct loader *loader)
 {
     arena_release(&loader->arena);
     arena_release(&loader->line_arena);
@@ -45,90 +44,137 @@ static void add_warning(struct record *record, const char *text)
     record_apply(record, &(struct event){EVENT_NOTE, .note = {NOTE_WARNING, text}});
 }
 
-static void warn_of_line(struct loader *loader, const char *what, const char *why)
+static void warn_of_line(const struct reading *reading, const char *what, const char *why)
 {
+    struct loader *loader = reading->loader;
     if (++loader->problems <= MAX_WARNINGS)
         add_warning(loader->record,
                     arena_printf(&loader->arena,
                                  "Line %zu of journal/%u.jsonl %s%s. Restore the file from a copy if you have one.",
-                                 loader->journal.line, loader->journal.writer, what, why));
+                                 reading->cursor->line, reading->journal->number, what, why));
 }
 
-static void apply_line(struct loader *loader, const struct line *line)
+static const struct trial *note_ending(const struct reading *reading)
 {
-    if (line->kind == LINE_WRITER && line->writer.is_shared) {
-        loader->has_shared = true;
-        loader->journal.ns = 0;
+    struct loader *loader = reading->loader;
+    struct cursor *cursor = reading->cursor;
+    struct trial *trial = loader->record->trials.items[loader->record->trials.count - 1];
+    trial->writer = reading->journal->number;
+    cursor->ns = trial->ended_ns > cursor->ns ? trial->ended_ns : cursor->ns;
+    loader->latest_ns = cursor->ns > loader->latest_ns ? cursor->ns : loader->latest_ns;
+    ARRAY_ADD(&loader->arena, &loader->endings, (struct ending){cursor->ns, loader->endings.count, trial});
+    return trial;
+}
+
+static void apply_line(const struct reading *reading, struct line *line)
+{
+    struct loader *loader = reading->loader;
+    struct journal_state *journal = reading->journal;
+    if (line->kind == LINE_WRITER && line->writer.post.batch) {
+        journal->post = line->writer.post;
+        reading->cursor->ns = 0;
     }
+    journal->is_closed |= line->kind == LINE_CLOSED;
     if (line->kind != LINE_EVENT)
         return;
-    struct record *record = loader->record;
-    record_apply(record, &line->event);
-    if (line->event.kind != EVENT_TRIAL)
-        return;
-    struct trial *trial = record->trials.items[record->trials.count - 1];
-    trial->writer = loader->journal.writer;
-    loader->journal.ns = trial->ended_ns > loader->journal.ns ? trial->ended_ns : loader->journal.ns;
-    loader->latest_ns = loader->journal.ns > loader->latest_ns ? loader->journal.ns : loader->latest_ns;
-    ARRAY_ADD(&loader->arena, &loader->endings, (struct ending){loader->journal.ns, loader->endings.count, trial});
+    struct event *event = &line->event;
+    /* Without its first line, a worker's journal is still known by its taking a case. */
+    if (event->kind == EVENT_TAKE && event->take.holder.worker && !journal->post.batch)
+        journal->post = (struct post){event->take.holder.batch, UINT_MAX};
+    event->worker = journal->post.batch ? journal->number : 0;
+    record_apply(loader->record, event);
+    if (event->kind == EVENT_TRIAL)
+        event->trial = note_ending(reading);
+    if (loader->listener)
+        loader->listener->heard(loader->listener, event);
 }
 
-static void read_line(struct loader *loader, struct str text, bool has_end)
+/* False leaves the text for the next reading, by which it may be whole. */
+static bool read_line(const struct reading *reading, struct str text, bool has_end)
 {
     AUTO_ERROR problem = {0};
+    struct loader *loader = reading->loader;
+    struct cursor *cursor = reading->cursor;
     struct line line;
-    loader->journal.line++;
     arena_reset(&loader->line_arena);
-    if (!str_trim(text).len)
-        return;
-    if (!format_read_line(text, &loader->line_arena, &line, &problem) ||
-        (line.kind == LINE_EVENT && !format_check_event(&line.event, &loader->record->outline, &problem))) {
-        if (has_end)
-            warn_of_line(loader, "is damaged and was left out: ", problem.message);
-        loader->journal.after_damage = true;
-        return;
+    if (!str_trim(text).len) {
+        cursor->line += has_end;
+        return true;
     }
-    if (line.number <= loader->journal.last_number) {
-        warn_of_line(loader, "is repeated or out of order, and was left out", "");
-        return;
+    bool is_good = format_read_line(text, &loader->line_arena, &line, &problem) &&
+                   (line.kind != LINE_EVENT || format_check_event(&line.event, &loader->record->outline, &problem));
+    /* A network filesystem shows zeros where a page has not arrived yet. */
+    if (!is_good && (!has_end || (loader->follows && reading->journal->post.batch && memchr(text.data, 0, text.len))))
+        return false;
+    cursor->line++;
+    if (!is_good) {
+        warn_of_line(reading, "is damaged and was left out: ", problem.message);
+        cursor->after_damage = true;
+    } else if (line.number <= cursor->last_number) {
+        warn_of_line(reading, "is repeated or out of order, and was left out", "");
+    } else {
+        if (line.number > cursor->last_number + 1 && !cursor->after_damage)
+            warn_of_line(reading, "follows a gap: lines are missing before it", "");
+        cursor->last_number = line.number;
+        cursor->after_damage = false;
+        apply_line(reading, &line);
     }
-    if (line.number > loader->journal.last_number + 1 && !loader->journal.after_damage)
-        warn_of_line(loader, "follows a gap: lines are missing before it", "");
-    loader->journal.last_number = line.number;
-    loader->journal.after_damage = false;
-    apply_line(loader, &line);
+    cursor->line -= !has_end; /* its end counts, when that comes */
+    return true;
 }
 
-/* Reads the whole lines of text and keeps the rest. Its first known bytes hold no line end. */
-static void drain_lines(struct loader *loader, struct buffer *text, size_t known)
+/* Reads the whole lines of text, which ends at the file's offset `end`, and keeps the rest. Its first known bytes hold
+ * no line end. False if a line has to wait. */
+static bool drain_lines(const struct reading *reading, struct buffer *text, size_t known, off_t end)
 {
     char *start = text->data, *stop = text->data + text->len;
-    for (char *from = start + known, *end; (end = memchr(from, '\n', (size_t)(stop - from))); from = start = end + 1)
-        read_line(loader, (struct str){start, (size_t)(end - start)}, true);
+    for (char *from = start + known, *cut; (cut = memchr(from, '\n', (size_t)(stop - from))); from = start = cut + 1) {
+        if (!read_line(reading, (struct str){start, (size_t)(cut - start)}, true))
+            return false;
+        reading->cursor->offset = end - (stop - cut - 1);
+    }
     if (start > text->data)
         memmove(text->data, start, (size_t)(stop - start));
     /* What is left of a line beyond the limit then fails its checksum. */
     buffer_set_len(text, stop - start > JOURNAL_LONGEST_LINE ? 1 : (size_t)(stop - start));
+    return true;
 }
 
-static bool read_journal(struct loader *loader, size_t number, struct error *err)
+static bool read_journal(struct loader *loader, size_t index, struct error *err)
 {
-    const char *path = journal_path(&loader->arena, loader->record->folder, number, "jsonl");
+    AUTO_ARENA arena = {0};
+    struct reading reading = {loader, &loader->journals.items[index], &loader->cursors.items[index]};
+    const char *path = journal_path(&arena, loader->record->folder, reading.journal->number, "jsonl");
     AUTO_CLOSE int fd = regular_file_open(path, err);
     if (fd < 0)
         return false;
-    loader->journal = (__typeof__(loader->journal)){.writer = (unsigned)number, .ns = loader->latest_ns};
     AUTO_BUFFER text = {0};
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(&text, CHUNK), CHUNK)));) {
+    off_t end = reading.cursor->offset;
+    for (ssize_t got; (got = TEMP_FAILURE_RETRY(pread(fd, buffer_reserve(&text, CHUNK), CHUNK, end)));) {
         if (got < 0)
             return FAIL_ERRNO(err, "cannot read %s", path);
         size_t known = text.len;
         buffer_set_len(&text, known + (size_t)got);
-        drain_lines(loader, &text, known);
+        end += got;
+        if (!drain_lines(&reading, &text, known, end))
+            return true;
     }
     buffer_set_len(&text, text.len);
-    read_line(loader, buffer_str(&text), false);
+    if (read_line(&reading, buffer_str(&text), false))
+        reading.cursor->offset = end;
     return true;
+}
+
+/* Its place among the loader's journals. */
+static size_t meet_journal(struct loader *loader, size_t number)
+{
+    size_t index = lookup_add(&loader->known, &loader->arena, (struct str){(const char *)&number, sizeof number},
+                              loader->journals.count);
+    if (index == loader->journals.count) {
+        ARRAY_ADD(&loader->arena, &loader->journals, (struct journal_state){(unsigned)number});
+        ARRAY_ADD(&loader->arena, &loader->cursors, (struct cursor){.ns = loader->latest_ns});
+    }
+    return index;
 }
 
 static int by_ending(const void *a, const void *b)
@@ -139,9 +185,14 @@ static int by_ending(const void *a, const void *b)
     return (left->position > right->position) - (left->position < right->position);
 }
 
-static void interleave_trials(struct loader *loader)
+void loader_order_trials(struct loader *loader)
 {
     struct record *record = loader->record;
+    bool has_workers = false;
+    FOR_EACH (journal, &loader->journals)
+        has_workers |= journal->post.batch != 0;
+    if (!has_workers || !loader->endings.count)
+        return;
     qsort(loader->endings.items, loader->endings.count, sizeof *loader->endings.items, by_ending);
     for (size_t i = 0; i < record->outline.cases.count; i++)
         record->cases[i].trials.count = 0;
@@ -152,28 +203,43 @@ static void interleave_trials(struct loader *loader)
     }
 }
 
-bool load_journals(struct record *record, struct error *err)
+bool loader_read_all(struct loader *loader, struct error *err)
 {
-    CLEANUP(loader_release) struct loader loader = {.record = record};
+    struct record *record = loader->record;
     struct indices numbers;
-    if (!journal_list(record->folder, &loader.arena, &numbers, err))
+    if (!journal_list(record->folder, &loader->arena, &numbers, err))
         return false;
     size_t expected = 1;
     FOR_EACH (number, &numbers) {
-        if (*number != expected && ++loader.problems <= MAX_WARNINGS)
-            add_warning(record, arena_printf(&loader.arena,
+        if (*number != expected && ++loader->problems <= MAX_WARNINGS)
+            add_warning(record, arena_printf(&loader->arena,
                                              "journal/%zu.jsonl is missing, with any trials that it held. Restore it "
                                              "from a copy if you have one.",
                                              expected));
-        if (!read_journal(&loader, *number, err))
+        if (!read_journal(loader, meet_journal(loader, *number), err))
             return false;
         expected = *number + 1;
     }
-    if (loader.problems > MAX_WARNINGS)
-        add_warning(record, arena_printf(&loader.arena, "The journal is damaged in %zu more places.",
-                                         loader.problems - MAX_WARNINGS));
-    if (loader.has_shared && loader.endings.count)
-        interleave_trials(&loader);
+    if (loader->problems > MAX_WARNINGS)
+        add_warning(record, arena_printf(&loader->arena, "The journal is damaged in %zu more places.",
+                                         loader->problems - MAX_WARNINGS));
+    loader_order_trials(loader);
+    return true;
+}
+
+bool loader_read_news(struct loader *loader, unsigned own_number, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct indices numbers;
+    if (!journal_list(loader->record->folder, &arena, &numbers, err))
+        return false;
+    FOR_EACH (number, &numbers) {
+        size_t index = meet_journal(loader, *number);
+        const struct journal_state *journal = &loader->journals.items[index];
+        bool may_grow = !journal->is_closed && (journal->post.batch || !loader->cursors.items[index].offset);
+        if (may_grow && *number != own_number && !read_journal(loader, index, err))
+            return false;
+    }
     return true;
 }
 
@@ -195,5 +261,17 @@ bool load_run_file(const char *folder, struct record *record, struct error *err)
 
 bool store_load(const char *folder, struct record *record, struct error *err)
 {
-    return load_run_file(folder, record, err) && load_journals(record, err);
+    AUTO_LOADER loader = {.record = record};
+    return load_run_file(folder, record, err) && loader_read_all(&loader, err);
+}
+
+bool store_load_some(const char *folder, const struct indices *journals, struct record *record, struct error *err)
+{
+    AUTO_LOADER loader = {.record = record};
+    if (!load_run_file(folder, record, err))
+        return false;
+    FOR_EACH (number, journals)
+        if (!read_journal(&loader, meet_journal(&loader, *number), err))
+            return false;
+    return true;
 }

@@ -16,13 +16,16 @@
 struct store {
     struct record *record;
     struct journal journal;
+    struct post post;
+    struct loader loader;
     double synced_at;
 };
 
 static struct store *store_new(struct record *record)
 {
     struct store *store = memory_new(1, sizeof *store);
-    *store = (struct store){.record = record, .synced_at = clock_seconds()};
+    *store =
+        (struct store){.record = record, .loader = {.record = record, .follows = true}, .synced_at = clock_seconds()};
     return store;
 }
 
@@ -48,25 +51,59 @@ bool store_save(const char *folder, struct record *record, struct error *err)
     return store_create(folder, record, &store, err) && store_close(store, err);
 }
 
-static bool open_existing(const char *folder, bool is_shared, struct record *record, struct store **store,
-                          struct error *err)
+bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err)
 {
     struct store *made = store_new(record);
     const char *journals = path_join(&record->arena, folder, "journal");
     bool opened = load_run_file(folder, record, err) && folder_create(journals, err) &&
-                  claim_take(folder, is_shared, &made->journal, err) && path_sync(journals, err) &&
-                  load_journals(record, err);
+                  claim_take(folder, made->post, &made->journal, err) && path_sync(journals, err) &&
+                  loader_read_all(&made->loader, err);
     return finish_opening(opened, made, store);
 }
 
-bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err)
+bool store_join(struct record *record, struct post post, struct store **store, struct error *err)
 {
-    return open_existing(folder, false, record, store, err);
+    struct store *made = store_new(record);
+    made->post = post;
+    bool opened = claim_take(record->folder, post, &made->journal, err) &&
+                  path_sync(path_join(&record->arena, record->folder, "journal"), err);
+    return finish_opening(opened, made, store);
 }
 
-bool store_join(const char *folder, struct record *record, struct store **store, struct error *err)
+bool store_skip_numbers(struct store *store, unsigned highest, struct error *err)
 {
-    return open_existing(folder, true, record, store, err);
+    for (unsigned number = store->journal.number + 1; number <= highest; number++) {
+        struct journal empty = {0};
+        bool made = (journal_start(&empty, store->record->folder, number, (struct writer){.host = ""}) &&
+                     journal_append(&empty, &(struct line){LINE_CLOSED})) ||
+                    FAIL_ERRNO(err, "cannot start a journal in %s", store->record->folder);
+        journal_release(&empty);
+        if (!made)
+            return false;
+    }
+    return true;
+}
+
+bool store_follow(struct store *store, struct store_listener *listener, struct error *err)
+{
+    store->loader.listener = listener;
+    return loader_read_news(&store->loader, store->journal.number, err);
+}
+
+struct journal_states store_journals(const struct store *store)
+{
+    return store->loader.journals;
+}
+
+void store_order_trials(struct store *store)
+{
+    loader_order_trials(&store->loader);
+}
+
+bool store_is_recalled(const struct store *store)
+{
+    AUTO_ARENA arena = {0};
+    return file_exists(journal_path(&arena, store->record->folder, store->journal.number, "recalled"));
 }
 
 unsigned store_writer(const struct store *store)
@@ -92,9 +129,13 @@ bool store_append(struct store *store, const struct event *event, struct error *
     struct record *record = store->record;
     if (!format_check_event(event, &record->outline, err))
         return FAIL_WITHIN(err, "cannot keep an event in the journal");
-    if (!journal_append(&store->journal, &(struct line){.event = *event}))
+    struct line line = {.event = *event};
+    line.event.worker = store->post.batch ? store->journal.number : 0;
+    if ((event->kind == EVENT_SETUP || event->kind == EVENT_TEARDOWN) && !event->target.worker)
+        line.event.target.worker = line.event.worker;
+    if (!journal_append(&store->journal, &line))
         return refuse_write(store, err);
-    record_apply(record, event);
+    record_apply(record, &line.event);
     if (event->kind == EVENT_TRIAL)
         record->trials.items[record->trials.count - 1]->writer = store->journal.number;
     return clock_seconds() - store->synced_at < SYNC_SECONDS || store_sync(store, err);
@@ -121,6 +162,7 @@ bool store_close(struct store *store, struct error *err)
             closed = refuse_write(store, err);
     }
     journal_release(&store->journal);
+    loader_release(&store->loader);
     free(store);
     return closed;
 }

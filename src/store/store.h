@@ -8,7 +8,8 @@
  * Damage elsewhere becomes a warning in the record that names its line, and the rest still opens. */
 MUST_CHECK bool store_load(const char *folder, struct record *record, struct error *err);
 
-/* Whether a writer is at work on the run. If so, *who says which: "process 4242 on node01". */
+/* Whether a writer other than a cluster worker is at work on the run. If so, *who says which: "process 4242 on node01".
+ */
 bool store_is_live(const char *folder, struct arena *arena, const char **who);
 
 /* The right to add to a run. A dead writer's claim does not block. */
@@ -18,16 +19,13 @@ struct store;
  * A NULL folder means assay-runs/NAME/TIMESTAMP, with a `latest` link beside it. A folder that holds anything is
  * a usage error. */
 MUST_CHECK bool store_create(const char *folder, struct record *record, struct store **store, struct error *err);
-/* Takes over a run that no one is writing, and loads it into a zeroed record. */
+/* Takes over a run that no one but cluster workers is writing, and loads it into a zeroed record. */
 MUST_CHECK bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err);
-/* Like store_reopen, but beside any other writers. When the run is loaded, all events of one writer apply before
- * those of the next, so writers that overlap should keep to their own cases. */
-MUST_CHECK bool store_join(const char *folder, struct record *record, struct store **store, struct error *err);
-/* Declares that the writers on other hosts have ended, which cannot be seen from here. */
-MUST_CHECK bool store_dismiss_remote(const char *folder, struct error *err);
 
 /* Writes all of a record into a new folder, named as for store_create, and sets record->folder. */
 MUST_CHECK bool store_save(const char *folder, struct record *record, struct error *err);
+/* Makes sure that the next writer's number, which tells its logs apart, is above highest. */
+MUST_CHECK bool store_skip_numbers(struct store *store, unsigned highest, struct error *err);
 
 /* The number of this writer's journal, from 1. */
 unsigned store_writer(const struct store *store);
@@ -39,3 +37,49 @@ MUST_CHECK bool store_append(struct store *store, const struct event *event, str
 MUST_CHECK bool store_sync(struct store *store, struct error *err);
 /* Syncs, gives up the claim, and frees the store even when it fails. NULL is ignored. */
 MUST_CHECK bool store_close(struct store *store, struct error *err);
+
+/* Cluster workers write side by side, and beside the holder of the claim. What one does to a case counts only while it
+ * is the case's holder: see EVENT_TAKE. */
+
+/* The job that a worker serves. */
+struct post {
+    unsigned batch; /* from 1; 0 for a writer that is no worker */
+    unsigned task;
+};
+
+/* Like store_load, with only these journals, in rising order. */
+MUST_CHECK bool store_load_some(const char *folder, const struct indices *journals, struct record *record,
+                                struct error *err);
+/* Starts a worker's journal for a record that is loaded. */
+MUST_CHECK bool store_join(struct record *record, struct post post, struct store **store, struct error *err);
+
+struct store_listener {
+    /* The event is in the record by now. */
+    void (*heard)(struct store_listener *listener, const struct event *event);
+};
+
+struct journal_state {
+    unsigned number;
+    struct post post;
+    bool is_closed;
+};
+
+struct journal_states {
+    struct journal_state *items;
+    size_t count;
+};
+
+/* Applies what workers have written since the last time. No line is read twice, and no closed journal is opened. */
+MUST_CHECK bool store_follow(struct store *store, struct store_listener *listener, struct error *err);
+/* The journals that have been read, in the order they were met. Good until the next store_follow. */
+struct journal_states store_journals(const struct store *store);
+/* After following, for a store that has appended no trial itself: sorts the trials by when they ended. */
+void store_order_trials(struct store *store);
+
+/* False if the writer of that journal has closed it, has ended on this host, or was dismissed. */
+bool store_writer_may_live(const char *folder, size_t number);
+/* Declares that a writer has ended, which cannot be seen from another host. */
+MUST_CHECK bool store_dismiss(const char *folder, size_t number, struct error *err);
+/* Asks a worker to stop, if it still runs somewhere. */
+MUST_CHECK bool store_recall(const char *folder, size_t number, struct error *err);
+bool store_is_recalled(const struct store *store);

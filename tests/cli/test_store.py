@@ -225,7 +225,7 @@ def test_writers_that_join_are_merged_by_time(tmp_path):
     with start("join", run, "1:10", "4:40", "5:35", "wait") as first:
         assert first.stdout.readline() == "waiting\n"
         store("join", run, "2:20", "3:38", "6:60")
-        store("reopen", run, status=1)
+        store("reopen", run)  # workers do not hold the claim
         first.communicate()
     store("reopen", run, "7:1")
     assert store("load", run).rounds == [1, 2, 3, 4, 5, 6, 7]

@@ -58,7 +58,7 @@ static bool open_store(const char *mode, const char *folder, struct record *reco
     if (text_equal(mode, "reopen"))
         return store_reopen(folder, record, store, err);
     if (text_equal(mode, "join"))
-        return store_join(folder, record, store, err);
+        return store_load(folder, record, err) && store_join(record, (struct post){1, 0}, store, err);
     record->outline = (struct outline){.name = "demo", .compare = DEFAULT_COMPARE_RULE};
     ARRAY_ADD(&record->arena, &record->outline.cases, (struct case_outline){"only"});
     ARRAY_ADD(&record->arena, &record->outline.variants, (struct variant_outline){"default", "default"});
@@ -77,7 +77,7 @@ int main(int count, char **words)
     if (text_equal(words[1], "live"))
         return printf("live %s\n", store_is_live(words[2], &record.arena, &who) ? who : "nobody") < 0;
     if (text_equal(words[1], "dismiss"))
-        return !report(store_dismiss_remote(words[2], &err), &err);
+        return !report(store_dismiss(words[2], 1, &err), &err);
     if (count > 3 && str_starts_with(str_of(words[3]), "room="))
         limit_room(words[3]);
     if (!report(open_store(words[1], words[2], &record, &store, &err), &err))

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "cli/messages.h"
 #include "cli/run_session.h"
+#include "cluster/slurm.h"
 #include "plan/listing.h"
 #include "report/amount.h"
 
@@ -27,7 +28,11 @@ static int show_plan(const struct invocation *call, struct error *err)
     const char *out = session.out ? session.out
                                   : arena_printf(call->arena, "assay-runs/%s/TIMESTAMP",
                                                  path_safe_name(call->arena, plan.outline.name));
-    plan_list(stdout, &plan, path_join(call->arena, session.request.folder, out));
+    const char *folder = path_join(call->arena, session.request.folder, out);
+    if (!run_uses_slurm(&session.request))
+        plan_list(stdout, &plan, folder);
+    else if (!campaign_list(stdout, &plan, folder, err))
+        return EXIT_FAILED;
     if (fflush(stdout) == 0 && session.progress != PROGRESS_NONE)
         summarise(&plan.outline, call->arena);
     return EXIT_WELL;
@@ -43,7 +48,7 @@ const struct command command_plan = {
     .summary = "check a spec, and print every command that it would run",
     .description =
         "Checks SPEC (default assay.yaml) and prints its commands in order. It takes the options of 'assay run'. "
-        "No hook or trial runs; only the command of an axis does.",
+        "No hook or trial runs; only the command of an axis does. With --slurm, it prints the job scripts.",
     .examples = "assay plan\nassay plan sweep.yaml --only 'large*' --rounds 1",
     .options =
         (const struct option_row[]){

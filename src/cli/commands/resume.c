@@ -1,6 +1,7 @@
 #include "run/resume.h"
 #include "base/file.h"
 #include "cli/run_session.h"
+#include "cluster/slurm.h"
 
 enum { MOST_ROUNDS = 100000000 };
 
@@ -14,11 +15,30 @@ static bool restore(struct session *session, struct plan *plan, struct error *er
         error_set(err, "the run was started in %s, where its paths begin, and that folder is gone",
                   record->request.folder);
     else
-        return spec_load(&record->request, NULL, &session->arena, &spec, err) &&
+        return session_check_place(session, &record->request, err) &&
+               spec_load(&record->request, NULL, &session->arena, &spec, err) &&
                plan_restore(spec, &record->outline, &session->arena, plan, err) &&
-               (record_is_complete(record) || plan_check(plan, true, err));
+               (record_is_complete(record) || plan_check(plan, !run_uses_slurm(&record->request), err));
     usage_error(err);
     return false;
+}
+
+/* Jobs that are out would go on under the old rules. */
+static bool check_no_jobs(struct session *session, const struct resume_options *options, struct error *err)
+{
+    struct slurm slurm;
+    struct queue queue;
+    session->campaign.starts_anew = options->retry_failed || options->rounds;
+    if (!session->campaign.starts_anew || !run_uses_slurm(&session->record.request))
+        return true;
+    if (!slurm_for_run(session->call->supervisor, &session->record, &session->arena, &slurm, err) ||
+        !slurm_read_queue(&slurm, &session->arena, &queue, err))
+        return false;
+    if (!queue.running && !queue.pending)
+        return true;
+    error_set(err, "the run still has %s", queue_describe(&queue, &session->arena));
+    usage_error(err);
+    return FAIL_HINT(err, "first let a plain 'assay resume' wait for them, or use 'assay cancel'");
 }
 
 static int resume_run(const struct invocation *call, struct error *err)
@@ -33,7 +53,8 @@ static int resume_run(const struct invocation *call, struct error *err)
     struct plan plan;
     if (!store_reopen(folder, &session.record, &store, err))
         return EXIT_FAILED;
-    if (!restore(&session, &plan, err) || !resume_prepare(&session.record, store, &options, err)) {
+    if (!restore(&session, &plan, err) || !check_no_jobs(&session, &options, err) ||
+        !resume_prepare(&session.record, store, &options, err)) {
         AUTO_ERROR later = {0};
         return store_close(store, &later) ? EXIT_USAGE : EXIT_FAILED;
     }
@@ -52,7 +73,8 @@ const struct command command_resume = {
     .summary = "finish, retry or extend a run",
     .description =
         "Does the teardowns that are owed, then runs exactly what the run folder lacks, with the spec and options "
-        "that it was started with. A half-done round is run again whole.",
+        "that it was started with. A half-done round is run again whole. For a run on Slurm, it waits for the jobs "
+        "that are out, and submits the cases that have none.",
     .examples = "assay resume assay-runs/compress/latest\nassay resume results/ --rounds 30",
     .options =
         (const struct option_row[]){

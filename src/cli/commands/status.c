@@ -3,7 +3,10 @@
 #include "base/shell_words.h"
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "cli/messages.h"
 #include "cli/progress.h"
+#include "cluster/batch.h"
+#include "cluster/slurm.h"
 #include "report/amount.h"
 #include "store/store.h"
 
@@ -11,12 +14,16 @@ struct standing {
     const char *state, *writer;
     size_t trials, by_status[STATUS_COUNT];
     const struct trial *last;
+    const struct queue *queue; /* NULL unless Slurm told of the run's jobs */
+    bool owes_teardown;
 };
 
-static struct standing find_standing(const struct record *record, const char *writer)
+static struct standing find_standing(const struct record *record, const char *writer, const struct queue *queue)
 {
+    bool has_jobs = queue && queue->running + queue->pending && !record_is_complete(record);
     struct standing standing = {.writer = writer,
-                                .state = writer                       ? "running"
+                                .queue = queue,
+                                .state = writer || has_jobs           ? "running"
                                          : record_is_complete(record) ? "complete"
                                                                       : "stopped"};
     FOR_EACH (trial, &record->trials) {
@@ -26,6 +33,8 @@ static struct standing find_standing(const struct record *record, const char *wr
             standing.by_status[(*trial)->status]++;
         }
     }
+    FOR_EACH (target, &record->owed_teardowns)
+        standing.owes_teardown |= !target->worker;
     return standing;
 }
 
@@ -45,6 +54,12 @@ static void write_json(struct buffer *out, const struct record *record, const st
         if (standing->by_status[i])
             json_put_number(&json, status_names[i], (double)standing->by_status[i]);
     json_close_object(&json);
+    if (standing->queue) {
+        json_open_object(&json, "jobs");
+        json_put_number(&json, "running", (double)standing->queue->running);
+        json_put_number(&json, "pending", (double)standing->queue->pending);
+        json_close_object(&json);
+    }
     json_close_object(&json);
     buffer_add_char(out, '\n');
 }
@@ -71,15 +86,32 @@ static void write_text(struct buffer *out, const struct record *record, const st
              arena_printf(arena, "  %s of %s done; %s%s%s", count_text(arena, record->stopped_cases),
                           count_of(arena, outline->cases.count, "case"), count_of(arena, standing->trials, "trial"),
                           statuses.count ? ": " : "", texts_join(arena, &statuses, ", ")));
+    if (standing->queue && standing->queue->running + standing->queue->pending)
+        add_line(out, arena_printf(arena, "  %s", queue_describe(standing->queue, arena)));
     if (last && !record_is_complete(record))
         add_line(out, arena_printf(arena, "  last trial: %s, %s, round %u, %s ago",
                                    outline->cases.items[last->case_index].name,
                                    outline->variants.items[last->variant_index].name, last->round,
                                    clock_face(arena, ((double)clock_epoch_ns() - (double)last->ended_ns) / 1e9)));
-    if (!standing->writer && (!record_is_complete(record) || record->owed_teardowns.count))
+    if (!standing->writer && (!record_is_complete(record) || standing->owes_teardown || prepared_exists(record->folder)))
         add_line(out, arena_printf(arena, "  %sgo on with: assay resume %s",
-                                   record->owed_teardowns.count ? "a teardown is owed; " : "",
+                                   standing->owes_teardown ? "a teardown is owed; " : "",
                                    shell_join(arena, &(struct texts){(const char **)&record->folder, 1})));
+}
+
+/* A finished run can be read where there is no Slurm. */
+static const struct queue *ask_slurm(const struct invocation *call, const struct record *record)
+{
+    AUTO_ERROR err = {0};
+    struct slurm slurm;
+    struct queue *queue = ARENA_NEW(call->arena, struct queue);
+    if (!run_uses_slurm(&record->request) || record_is_complete(record))
+        return NULL;
+    if (slurm_for_run(call->supervisor, record, call->arena, &slurm, &err) &&
+        slurm_read_queue(&slurm, call->arena, queue, &err))
+        return queue;
+    print_warning("Jobs may still be out: %s", err.message);
+    return NULL;
 }
 
 static int show_status(const struct invocation *call, struct error *err)
@@ -91,7 +123,13 @@ static int show_status(const struct invocation *call, struct error *err)
     bool is_live = store_is_live(folder, call->arena, &writer);
     if (!store_load(folder, &record, err))
         return EXIT_FAILED;
-    struct standing standing = find_standing(&record, is_live ? writer : NULL);
+    const struct queue *queue = ask_slurm(call, &record);
+    if (queue && !queue->running && !queue->pending) { /* the last job may have ended since the loading */
+        record_release(&record);
+        if (!store_load(folder, &record, err))
+            return EXIT_FAILED;
+    }
+    struct standing standing = find_standing(&record, is_live ? writer : NULL, queue);
     if (text_equal(option_text(call, "format"), "json"))
         write_json(&out, &record, &standing);
     else
@@ -106,9 +144,10 @@ const struct command command_status = {
     .operands = "RUN",
     .min_operands = 1,
     .max_operands = 1,
+    .launches = true,
     .summary = "show how far a run has come",
-    .description =
-        "Says whether a run is running, stopped or complete, and counts its cases and trials. It disturbs nothing.",
+    .description = "Says whether a run is running, stopped or complete, and counts its cases, trials and Slurm jobs. "
+                   "It disturbs nothing.",
     .examples = "assay status assay-runs/compress/latest",
     .options = (const struct option_row[]){{"format", 0, "FORMAT", "what to print", .choices = "text json"}, {0}},
     .main = show_status,

@@ -1,0 +1,34 @@
+#include "base/number.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cluster/task.h"
+
+#include <limits.h>
+
+static int work(const struct invocation *call, struct error *err)
+{
+    const struct interrupt *interrupt;
+    uint64_t batch, task;
+    bool is_finished;
+    if (!number_parse_count(str_of(call->operands.items[1]), &batch) ||
+        !number_parse_count(str_of(call->operands.items[2]), &task) || !batch || batch > UINT_MAX || task > UINT_MAX) {
+        error_set(err, "BATCH and TASK must be numbers");
+        return usage_error(err);
+    }
+    if (!signals_catch(call->supervisor, &interrupt, err) ||
+        !task_run(call->operands.items[0], (struct post){(unsigned)batch, (unsigned)task}, call->supervisor, interrupt,
+                  &is_finished, err))
+        return EXIT_FAILED;
+    return is_finished ? EXIT_WELL : interrupt->signal ? EXIT_SIGNAL_BASE + interrupt->signal : EXIT_FAILED;
+}
+
+const struct command command_worker = {
+    .name = "worker",
+    .operands = "RUN BATCH TASK",
+    .min_operands = 3,
+    .max_operands = 3,
+    .launches = true,
+    .description = "What a job of 'assay run --slurm' runs. It is not for use by hand.",
+    .options = (const struct option_row[]){{0}},
+    .main = work,
+};

@@ -1,0 +1,152 @@
+#include "cluster/batch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/shell_words.h"
+#include "store/exact_json.h"
+#include "store/layout.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum { LARGEST_FILE = 1 << 30 };
+
+static const struct layout index_items = LAYOUT(size_t, {.type = SLOT_SIZE});
+static const struct layout task_layout =
+    LAYOUT(struct task, {"cases", offsetof(struct task, cases), SLOT_ARRAY, true, &index_items},
+           {"journals", offsetof(struct task, journals), SLOT_ARRAY, false, &index_items});
+static const struct layout task_items = LAYOUT(struct task, {.type = SLOT_STRUCT, .layout = &task_layout});
+static const struct layout batch_layout = LAYOUT(
+    struct batch, {"journals", offsetof(struct batch, journals), SLOT_ARRAY, true, &index_items},
+    {"prepared", offsetof(struct batch, prepared), SLOT_VALUE, true},
+    {"grace", offsetof(struct batch, grace), SLOT_DOUBLE}, {"fail_fast", offsetof(struct batch, fail_fast), SLOT_BOOL},
+    {"first_seat", offsetof(struct batch, first_seat), SLOT_UNSIGNED},
+    {"seats", offsetof(struct batch, seats), SLOT_UNSIGNED},
+    {"tasks", offsetof(struct batch, tasks), SLOT_ARRAY, true, &task_items});
+
+char *batch_path(struct arena *arena, const char *folder, unsigned number, const char *name)
+{
+    return arena_printf(arena, "%s/slurm/%u%s%s", folder, number, name ? "/" : "", name ? name : "");
+}
+
+unsigned batch_count(const char *folder)
+{
+    AUTO_ARENA arena = {0};
+    unsigned count = 0;
+    while (file_exists(batch_path(&arena, folder, count + 1, "batch.json")))
+        count++;
+    return count;
+}
+
+bool batch_write(const char *folder, const struct batch *batch, const char *script, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_BUFFER text = {0};
+    buffer_add_char(&text, '{');
+    layout_write(&text, &batch_layout, batch);
+    exact_json_seal(&text, 0);
+    return folder_create(batch_path(&arena, folder, batch->number, NULL), err) &&
+           file_replace_with(batch_path(&arena, folder, batch->number, "job.sh"), str_of(script), err) &&
+           file_replace_with(batch_path(&arena, folder, batch->number, "batch.json"), buffer_str(&text), err);
+}
+
+bool batch_read(const char *folder, unsigned number, struct arena *arena, struct batch *batch, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    struct value json;
+    const char *path = batch_path(arena, folder, number, "batch.json");
+    *batch = (struct batch){number};
+    if (!file_read(path, LARGEST_FILE, &text, err))
+        return false;
+    if (!exact_json_is_sealed(str_trim(buffer_str(&text))))
+        return FAIL(err, "%s is damaged: its checksum does not fit", path);
+    return (exact_json_parse(str_of(buffer_keep(&text, arena)), arena, &json, err) &&
+            layout_read(json, &batch_layout, arena, batch, err)) ||
+           FAIL_WITHIN(err, "%s is damaged", path);
+}
+
+bool batch_check(const struct batch *batch, const struct outline *outline, struct error *err)
+{
+    FOR_EACH (task, &batch->tasks)
+        FOR_EACH (index, &task->cases)
+            if (*index >= outline->cases.count)
+                return FAIL(err, "slurm/%u/batch.json is of another run: it names a case that this one does not have",
+                            batch->number);
+    return true;
+}
+
+bool batch_script(const char *folder, unsigned number, const struct allocation *allocation, struct arena *arena,
+                  const char **script, struct error *err)
+{
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_BUFFER text = {0};
+    if (!program)
+        return FAIL_ERRNO(err, "cannot find assay's own file, which the jobs must run");
+    buffer_add(&text, "#!/bin/sh");
+    FOR_EACH (option, &allocation->options) {
+        buffer_add(&text, **option == '-' ? "\n#SBATCH " : " ");
+        shell_add_quoted(&text, *option);
+    }
+    const char *words[] = {program, "worker", folder, arena_printf(arena, "%u", number)};
+    buffer_printf(&text,
+                  "\n# srun is to get the trial's environment, and the job's CPUs.\n"
+                  "export SLURM_EXPORT_ENV=ALL\n"
+                  "[ -z \"$SLURM_CPUS_PER_TASK\" ] || export SRUN_CPUS_PER_TASK=\"$SLURM_CPUS_PER_TASK\"\n"
+                  "exec %s \"${SLURM_ARRAY_TASK_ID:-0}\"\n",
+                  shell_join(arena, &(struct texts){words, COUNT_OF(words)}));
+    *script = buffer_keep(&text, arena);
+    return true;
+}
+
+struct cancellation cancellation_read(const char *folder, struct arena *arena)
+{
+    const char *mark = file_read_small(arena, path_join(arena, folder, "slurm/cancelled"));
+    struct str rest = str_of(mark), word;
+    uint64_t batch;
+    bool has_batch = str_next_word(&rest, &word) && number_parse_count(word, &batch) && batch <= UINT_MAX;
+    return (struct cancellation){has_batch ? (unsigned)batch : 0, mark};
+}
+
+static bool write_file(const char *folder, const char *name, struct str contents, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *parent = path_join(&arena, folder, "slurm");
+    return folder_create(parent, err) && file_replace_with(path_join(&arena, parent, name), contents, err);
+}
+
+bool cancellation_write(const char *folder, struct error *err)
+{
+    AUTO_BUFFER mark = {0};
+    buffer_printf(&mark, "%u %" PRId64 "\n", batch_count(folder), clock_epoch_ns());
+    return write_file(folder, "cancelled", buffer_str(&mark), err);
+}
+
+bool prepared_exists(const char *folder)
+{
+    AUTO_ARENA arena = {0};
+    return file_exists(path_join(&arena, folder, "slurm/prepared.json"));
+}
+
+bool prepared_read(const char *folder, struct arena *arena, struct value *prepared, struct error *err)
+{
+    AUTO_BUFFER text = {0};
+    const char *path = path_join(arena, folder, "slurm/prepared.json");
+    *prepared = (struct value){0};
+    return !file_exists(path) || (file_read(path, LARGEST_FILE, &text, err) &&
+                                  (exact_json_parse(str_of(buffer_keep(&text, arena)), arena, prepared, err) ||
+                                   FAIL_WITHIN(err, "%s is damaged", path)));
+}
+
+bool prepared_write(const char *folder, struct value prepared, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_BUFFER text = {0};
+    if (prepared.kind == VALUE_NIL)
+        return folder_remove(path_join(&arena, folder, "slurm/prepared.json"), err);
+    exact_json_add_value(&text, prepared);
+    return write_file(folder, "prepared.json", buffer_str(&text), err);
+}

@@ -1,0 +1,266 @@
+#include "base/clock.h"
+#include "cluster/machines.h"
+#include "cluster/submitter.h"
+#include "report/amount.h"
+#include "run/litter.h"
+
+#include <math.h>
+#include <poll.h>
+
+/* Both kinds of look come less often as the run goes on. */
+static const double QUEUE_SECONDS[] = {1, 30}, JOURNAL_SECONDS[] = {0.1, 2}, SHARE_OF_ELAPSED = 0.1;
+/* Slurm kills a cancelled job 30 s after asking it to stop. */
+static const double CANCEL_SECONDS = 45;
+enum { MOST_FAILED_POLLS = 40 };
+
+enum turn { TURN_GO_ON, TURN_DONE, TURN_LEAVE_JOBS, TURN_CANCEL_JOBS };
+
+struct watch {
+    struct store_listener listener;
+    struct submitter *submitter;
+    double began, next_poll;
+    unsigned failed_polls;
+    ARRAY_OF(const struct trial *) failures; /* with fail_fast */
+};
+
+static void show(const struct submitter *submitter, const char *text, bool is_news)
+{
+    struct run_observer *observer = submitter->setup.observer;
+    observer->starting(observer, &(struct activity){NO_INDEX, NO_INDEX, text, .is_delay = is_news});
+}
+
+void submitter_say(const struct submitter *submitter, const char *text)
+{
+    show(submitter, text, true);
+    show(submitter, text, false);
+}
+
+bool submitter_note(const struct submitter *submitter, enum note_kind kind, const char *text, struct error *err)
+{
+    return store_append(submitter->store, &(struct event){EVENT_NOTE, .note = {kind, text}}, err);
+}
+
+static bool was_cancelled(const struct submitter *submitter)
+{
+    AUTO_ARENA arena = {0};
+    const char *mark = cancellation_read(submitter->slurm.folder, &arena).mark;
+    return mark && !text_equal(mark, submitter->cancellation.mark);
+}
+
+bool submitter_is_stopping(const struct submitter *submitter)
+{
+    return submitter->setup.interrupt->signal || was_cancelled(submitter);
+}
+
+static void on_heard(struct store_listener *listener, const struct event *event)
+{
+    struct watch *watch = (struct watch *)listener;
+    struct run_observer *observer = watch->submitter->setup.observer;
+    const struct trial *trial = event->kind == EVENT_TRIAL ? event->trial : NULL;
+    if (event->kind == EVENT_CASE_STOP &&
+        watch->submitter->record->cases[event->case_stop.case_index].holder.worker != event->worker)
+        return;
+    if (watch->submitter->setup.fail_fast && trial && trial_failed(trial) && !trial->tolerated)
+        ARRAY_ADD(watch->submitter->arena, &watch->failures, trial);
+    observer->recorded(observer, event);
+}
+
+/* Until its worker has stopped, that may take a failure back as Slurm's doing. */
+static bool has_standing_failure(const struct watch *watch)
+{
+    struct journal_states journals = store_journals(watch->submitter->store);
+    FOR_EACH (trial, &watch->failures)
+        FOR_EACH (journal, &journals)
+            if (journal->number == (*trial)->writer && journal->is_closed && (*trial)->kind != TRIAL_SUPERSEDED)
+                return true;
+    return false;
+}
+
+static bool read_journals(struct watch *watch, struct error *err)
+{
+    struct submitter *submitter = watch->submitter;
+    if (!store_follow(submitter->store, &watch->listener, err))
+        return false;
+    ledger_note_journals(&submitter->ledger, store_journals(submitter->store));
+    return true;
+}
+
+static double pause_within(const struct watch *watch, const double *range)
+{
+    double share = SHARE_OF_ELAPSED * range[0] / QUEUE_SECONDS[0];
+    return fmin(fmax((clock_seconds() - watch->began) * share, range[0]), range[1]);
+}
+
+/* A controller that restarts is waited out. *answered says whether the ledger is fresh. */
+static bool poll_queue(struct watch *watch, bool *answered, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR problem = {0};
+    struct submitter *submitter = watch->submitter;
+    struct queue queue;
+    *answered = slurm_read_queue(&submitter->slurm, &arena, &queue, &problem);
+    watch->next_poll = clock_seconds() + pause_within(watch, QUEUE_SECONDS);
+    if (*answered) {
+        watch->failed_polls = 0;
+        submitter->jobs_in_queue = queue.running + queue.pending + queue.others;
+        ledger_note_queue(&submitter->ledger, &queue);
+        show(submitter, queue_describe(&queue, &arena), false);
+        return true;
+    }
+    if (!watch->failed_polls++)
+        submitter_say(submitter, problem.message);
+    if (watch->failed_polls < MOST_FAILED_POLLS && !problem.hint)
+        return true;
+    error_collect(err, &problem);
+    return false;
+}
+
+static enum turn take_turn(struct watch *watch, struct error *err)
+{
+    struct submitter *submitter = watch->submitter;
+    const struct ledger *ledger = &submitter->ledger;
+    int signal = submitter->setup.interrupt->signal;
+    bool answered = false;
+    if (signal)
+        return signal == SIGINT ? TURN_CANCEL_JOBS : TURN_LEAVE_JOBS;
+    /* The queue first: what a job wrote before it left is then in the record when it is judged. */
+    if ((clock_seconds() >= watch->next_poll && !poll_queue(watch, &answered, err)) || !read_journals(watch, err))
+        return TURN_LEAVE_JOBS;
+    if (was_cancelled(submitter))
+        error_set(err, "the run was cancelled");
+    if (error_is_set(err) || has_standing_failure(watch) || !submitter_settle(submitter, err) ||
+        (answered && !submitter_submit(submitter, err)))
+        return TURN_CANCEL_JOBS;
+    if (!submitter_has_waiting(submitter) && !ledger_count_unsettled(ledger, 0, ledger->jobs.count))
+        return TURN_DONE;
+    return submitter->options.detaches && answered && !submitter_is_stopping(submitter) ? TURN_LEAVE_JOBS : TURN_GO_ON;
+}
+
+/* Waits for them too, so that their teardowns come before the run's. */
+static bool cancel_jobs(struct watch *watch, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct submitter *submitter = watch->submitter;
+    struct queue queue;
+    if (!submitter->ledger.arrays.count)
+        return true;
+    if (!slurm_cancel_run(&submitter->slurm, &arena, &queue, err))
+        return false;
+    if (queue.running + queue.pending)
+        submitter_say(submitter,
+                      arena_printf(&arena, "cancelled %s", count_of(&arena, queue.running + queue.pending, "job")));
+    for (double began = clock_seconds(); queue.running && clock_seconds() - began < CANCEL_SECONDS;) {
+        poll(NULL, 0, (int)(1000 * fmax(QUEUE_SECONDS[0], (clock_seconds() - began) / 4)));
+        if (!slurm_read_queue(&submitter->slurm, &arena, &queue, err))
+            return false;
+    }
+    return read_journals(watch, err);
+}
+
+static bool record_machines(const struct submitter *submitter, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *warning;
+    struct members nodes = value_get_map(value_map(submitter->record->provenance), "nodes");
+    struct members facts = machines_summarise(&nodes, &arena, &warning);
+    FOR_EACH (fact, &facts)
+        if (!store_append(submitter->store,
+                          &(struct event){EVENT_PROVENANCE, .provenance = {NULL, fact->name, fact->value}}, err))
+            return false;
+    return !warning || submitter_note(submitter, NOTE_WARNING, warning, err);
+}
+
+static bool warn_of_owed_teardowns(const struct submitter *submitter, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const struct hook_target *first = NULL;
+    size_t count = 0;
+    FOR_EACH (target, &submitter->record->owed_teardowns)
+        if (target->worker && !count++)
+            first = target;
+    return !first || !record_is_complete(submitter->record) ||
+           submitter_note(
+               submitter, NOTE_WARNING,
+               arena_printf(&arena,
+                            "Lost jobs have not done %s, such as that of %s. Check what their set-ups left behind.",
+                            count_of(&arena, count, "teardown"),
+                            plan_label(submitter->setup.plan, first->case_index, first->variant_index, &arena)),
+               err);
+}
+
+static bool note_shared_nodes(const struct submitter *submitter, struct error *err)
+{
+    FOR_EACH (lot, &submitter->packing.lots)
+        if (!texts_contain(&lot->allocation.options, "--exclusive"))
+            return submitter_note(submitter, NOTE_INFO, "Other jobs may have shared the nodes. To prevent that, set `exclusive: true` under `slurm`.", err);
+    return true;
+}
+
+static bool begin(struct submitter *submitter, struct error *err)
+{
+    const struct record *record = submitter->record;
+    struct indices unsent = {0};
+    if (!slurm_for_run(submitter->setup.supervisor, record, submitter->arena, &submitter->slurm, err) ||
+        !ledger_open(&submitter->ledger, record, submitter->arena, err))
+        return false;
+    if (strchr(submitter->slurm.folder, '\\'))
+        return FAIL(err, "Slurm cannot write logs into %s, since its name holds a backslash", submitter->slurm.folder);
+    for (size_t i = 0; i < record->outline.cases.count; i++)
+        if (record->cases[i].stop.reason == STOP_NOT_YET && !submitter->ledger.jobs_of_case[i].count)
+            ARRAY_ADD(submitter->arena, &unsent, i);
+    packing_add(&submitter->packing, submitter->setup.plan, &unsent, submitter->arena);
+    return prepared_write(record->folder, submitter->delegate.prepared, err) && note_shared_nodes(submitter, err);
+}
+
+static bool conclude(struct submitter *submitter, struct error *err)
+{
+    litter_clear(submitter->record->folder);
+    return prepared_write(submitter->record->folder, (struct value){0}, err) && record_machines(submitter, err) &&
+           warn_of_owed_teardowns(submitter, err);
+}
+
+static bool run_cases(struct delegate *delegate, struct record *record, struct store *store, struct error *err)
+{
+    AUTO_ERROR later = {0};
+    struct submitter *submitter = (struct submitter *)delegate;
+    struct watch watch = {{on_heard}, submitter, clock_seconds()};
+    submitter->record = record;
+    submitter->store = store;
+    delegate->is_still_out = batch_count(record->folder) > 0;
+    if (!begin(submitter, err))
+        return false;
+    enum turn turn;
+    while ((turn = take_turn(&watch, err)) == TURN_GO_ON) {
+        submitter->setup.observer->waiting(submitter->setup.observer);
+        poll(&(struct pollfd){submitter->setup.interrupt->fd, POLLIN}, 1,
+             (int)(1000 * pause_within(&watch, JOURNAL_SECONDS)));
+    }
+    delegate->is_still_out = turn == TURN_LEAVE_JOBS || (turn == TURN_CANCEL_JOBS && !cancel_jobs(&watch, &later));
+    store_order_trials(store);
+    if (turn == TURN_LEAVE_JOBS && submitter_has_waiting(submitter))
+        submitter_say(submitter, "not all jobs are submitted yet; 'assay resume' submits the rest");
+    if (turn == TURN_DONE && submitter->cases_given_up && !record_is_complete(record)) {
+        error_add_context(&submitter->loss, "gave up on %s",
+                          count_of(submitter->arena, submitter->cases_given_up, "case"));
+        error_collect(err, &submitter->loss);
+    }
+    error_release(&submitter->loss);
+    bool concluded = delegate->is_still_out || conclude(submitter, &later);
+    error_collect(err, &later);
+    return concluded && !error_is_set(err);
+}
+
+bool campaign_new(struct run_setup *setup, struct campaign_options options, const char *folder, struct arena *arena,
+                  struct error *err)
+{
+    struct submitter *submitter = ARENA_NEW(arena, struct submitter);
+    setup->delegate = &submitter->delegate;
+    *submitter = (struct submitter){
+        {run_cases}, *setup, options, arena, .losses = ARENA_ARRAY(arena, unsigned, setup->plan->outline.cases.count)};
+    if (folder)
+        submitter->cancellation = cancellation_read(folder, arena);
+    return packing_read(setup->plan, arena, &submitter->packing, err) &&
+           slurm_array_limit(setup->supervisor, &submitter->array_limit, err) &&
+           (!folder || (options.starts_anew ? prepared_write(folder, (struct value){0}, err)
+                                            : prepared_read(folder, arena, &submitter->delegate.prepared, err)));
+}

@@ -1,0 +1,44 @@
+#include "cluster/machines.h"
+
+enum { MOST_NAMED = 8 };
+
+static struct value summarise_fact(const struct members *machines, const char *name, struct arena *arena, bool *differs)
+{
+    struct value first = value_get(machines->items[0].value, name);
+    struct lookup seen = {0};
+    struct texts distinct = {0};
+    *differs = false;
+    FOR_EACH (machine, machines) {
+        struct value fact = value_get(machine->value, name);
+        *differs |= !value_equal(first, fact);
+        if (fact.kind == VALUE_TEXT && lookup_add(&seen, arena, str_of(fact.text), distinct.count) == distinct.count)
+            ARRAY_ADD(arena, &distinct, fact.text);
+    }
+    if (!*differs || !distinct.count)
+        return *differs ? (struct value){0} : first;
+    texts_sort(&distinct);
+    size_t unnamed = distinct.count > MOST_NAMED ? distinct.count - MOST_NAMED : 0;
+    distinct.count -= unnamed;
+    const char *named = texts_join(arena, &distinct, ", ");
+    return value_text(unnamed ? arena_printf(arena, "%s and %zu more", named, unnamed) : named);
+}
+
+struct members machines_summarise(const struct members *machines, struct arena *arena, const char **warning)
+{
+    static const char *const names[] = {"host",      "kernel", "architecture", "cpu",
+                                        "cpu_count", "cpus",   "memory",       "governor"};
+    struct members facts = {0};
+    *warning = NULL;
+    for (size_t i = 0; i < COUNT_OF(names) && machines->count; i++) {
+        bool differs;
+        struct value fact = summarise_fact(machines, names[i], arena, &differs);
+        if (differs || fact.kind != VALUE_NIL)
+            members_set(arena, &facts, names[i], fact);
+        if (differs && text_equal(names[i], "cpu"))
+            *warning = arena_printf(arena,
+                                    "The cases ran on different CPUs (%s). Variants were compared on one machine, but "
+                                    "one case's amounts cannot be set against another's. Ask for one kind of machine.",
+                                    value_display(arena, fact));
+    }
+    return facts;
+}

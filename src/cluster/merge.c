@@ -1,0 +1,226 @@
+#include "cluster/merge.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "cluster/machines.h"
+#include "cluster/shard_files.h"
+
+#include <stdlib.h>
+
+struct merger {
+    const struct shards *shards;
+    struct record *merged;
+    struct arena *arena;
+};
+
+static void add_note(const struct merger *merger, struct note note)
+{
+    record_apply(merger->merged, &(struct event){EVENT_NOTE, .note = note});
+}
+
+static void set_fact(const struct merger *merger, const char *section, const char *name, struct value value)
+{
+    record_apply(merger->merged, &(struct event){EVENT_PROVENANCE, .provenance = {section, name, value}});
+}
+
+static void begin_record(const struct merger *merger)
+{
+    struct record *merged = merger->merged;
+    const struct record *first = merger->shards->items;
+    struct outline outline = first->outline;
+    outline.shard = (struct shard){0};
+    outline.cases.count = outline.cases_in_plan;
+    outline.cases.items = ARENA_ARRAY(merger->arena, struct case_outline, outline.cases.count);
+    FOR_EACH (shard, merger->shards) {
+        outline.extended |= shard->outline.extended;
+        for (size_t i = 0; i < shard->outline.cases.count; i++)
+            outline.cases.items[shard->outline.shard.positions.items[i]] = shard->outline.cases.items[i];
+    }
+    struct request_record request = first->request;
+    request.options = (struct members){0};
+    FOR_EACH (option, &first->request.options)
+        if (!text_equal(option->name, "shard"))
+            ARRAY_ADD(merger->arena, &request.options, *option);
+    merged->outline = outline_copy(&merged->arena, &outline);
+    merged->request = request_copy(&merged->arena, &request);
+    merged->provenance = members_copy(&merged->arena, &first->provenance);
+    record_begin(merged);
+}
+
+static void add_metrics(const struct merger *merger, const struct record *shard)
+{
+    const struct metrics *known = &merger->merged->outline.metrics;
+    FOR_EACH (metric, &shard->outline.metrics) {
+        size_t index = metrics_find(known, metric->name);
+        /* A shard whose trials all failed has not learnt from its format what the metric is. */
+        if (index == NO_INDEX || (metric->unit && !known->items[index].unit) ||
+            metric->higher_is_better > known->items[index].higher_is_better)
+            record_apply(merger->merged, &(struct event){EVENT_METRIC, .metric = *metric});
+    }
+}
+
+static void add_hashes(const struct merger *merger, const struct record *shard, const char *section)
+{
+    struct members hashes = value_get_map(value_map(shard->provenance), section);
+    struct value known = value_get(value_map(merger->merged->provenance), section);
+    FOR_EACH (hash, &hashes)
+        if (value_get(known, hash->name).kind != VALUE_NIL && !value_equal(value_get(known, hash->name), hash->value))
+            add_note(merger,
+                     (struct note){
+                         NOTE_WARNING,
+                         arena_printf(
+                             merger->arena,
+                             "%s was not the same file in all shards, so cases may not be comparable with each other. "
+                             "Build it once, and give it to every shard.",
+                             hash->name)});
+}
+
+static void add_provenance(const struct merger *merger)
+{
+    struct members all = {0}, *provenance = &merger->merged->provenance;
+    const char *warning;
+    FOR_EACH (shard, merger->shards) {
+        struct value own = value_map(shard->provenance), known = value_map(*provenance);
+        const char *started = value_get_text(own, "started"), *ended = value_get_text(own, "ended");
+        const char *first = value_get_text(known, "started"), *last = value_get_text(known, "ended");
+        if (!value_equal(value_get(value_get(own, "git"), "commit"), value_get(value_get(known, "git"), "commit")))
+            add_note(
+                merger,
+                (struct note){NOTE_WARNING,
+                              "The shards ran at different commits, which the provenance names. Run them all at one."});
+        if (started && first && strcmp(started, first) < 0)
+            set_fact(merger, NULL, "started", value_text(started));
+        if (ended && (!last || strcmp(ended, last) > 0))
+            set_fact(merger, NULL, "ended", value_text(ended));
+        add_hashes(merger, shard, "programs");
+        add_hashes(merger, shard, "files");
+        ARRAY_ADD(
+            merger->arena, &all,
+            (struct member){
+                arena_printf(merger->arena, "%u/%u", shard->outline.shard.number, shard->outline.shard.count), own});
+    }
+    struct members facts = machines_summarise(&all, merger->arena, &warning);
+    FOR_EACH (fact, &facts)
+        set_fact(merger, NULL, fact->name, fact->value);
+    set_fact(merger, NULL, "shards", value_map(all));
+    if (warning)
+        add_note(merger, (struct note){NOTE_WARNING, warning});
+}
+
+static void add_trial(const struct merger *merger, const struct record *shard, const struct trial *original,
+                      struct arena *arena)
+{
+    struct trial trial = *original;
+    struct trial_extras extras = *trial_extras(original);
+    trial.case_index = shard->outline.shard.positions.items[original->case_index];
+    trial.extras = &extras;
+    extras.log = shard_moved_path(merger->shards, shard, extras.log, arena);
+    extras.hook_log = shard_moved_path(merger->shards, shard, extras.hook_log, arena);
+    extras.kept = members_copy(arena, &extras.kept);
+    FOR_EACH (copy, &extras.kept)
+        if (copy->value.kind == VALUE_TEXT)
+            copy->value.text = shard_moved_path(merger->shards, shard, copy->value.text, arena);
+    record_apply(merger->merged, &(struct event){EVENT_TRIAL, .trial = &trial});
+}
+
+struct arrival {
+    int64_t ns; /* never before that of the shard's previous trial */
+    size_t position;
+    const struct record *shard;
+    const struct trial *trial;
+};
+
+static int by_arrival(const void *a, const void *b)
+{
+    const struct arrival *left = a, *right = b;
+    if (left->ns != right->ns)
+        return left->ns < right->ns ? -1 : 1;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+static void add_trials(const struct merger *merger)
+{
+    AUTO_ARENA scratch = {0};
+    ARRAY_OF(struct arrival) arrivals = {0};
+    FOR_EACH (shard, merger->shards) {
+        int64_t ns = 0;
+        FOR_EACH (trial, &shard->trials) {
+            ns = (*trial)->ended_ns > ns ? (*trial)->ended_ns : ns;
+            ARRAY_ADD(merger->arena, &arrivals, (struct arrival){ns, arrivals.count, shard, *trial});
+        }
+    }
+    if (arrivals.count)
+        qsort(arrivals.items, arrivals.count, sizeof *arrivals.items, by_arrival);
+    FOR_EACH (arrival, &arrivals) {
+        arena_reset(&scratch);
+        add_trial(merger, arrival->shard, arrival->trial, &scratch);
+    }
+}
+
+static void join_records(const struct merger *merger)
+{
+    begin_record(merger);
+    add_trials(merger);
+    FOR_EACH (shard, merger->shards) {
+        add_metrics(merger, shard);
+        for (size_t i = 0; i < shard->outline.cases.count; i++)
+            record_apply(merger->merged,
+                         &(struct event){EVENT_CASE_STOP,
+                                         .case_stop = {shard->outline.shard.positions.items[i], shard->cases[i].stop}});
+        FOR_EACH (note, &shard->notes)
+            add_note(merger,
+                     (struct note){note->kind, note->text,
+                                   shard_moved_path(merger->shards, shard, note->log, merger->arena), note->log_tail});
+    }
+    add_provenance(merger);
+}
+
+/* It would be copied into itself. */
+static bool check_outside(const struct shards *shards, const char *out, struct arena *arena, struct error *err)
+{
+    const char *there = path_join(arena, path_current(arena), out ? out : "assay-runs");
+    while (!file_exists(there) && !text_equal(there, "/"))
+        there = path_parent(arena, there);
+    AUTO_FREE char *real = realpath(there, NULL);
+    FOR_EACH (shard, shards) {
+        AUTO_FREE char *folder = realpath(shard->folder, NULL);
+        struct str rest = str_of(real);
+        if (folder && real && str_take_prefix(&rest, folder) && (!rest.len || *rest.data == '/')) {
+            error_set(err, "the merged run would lie within its shard %s", shard->folder);
+            err->is_usage = true;
+            return FAIL_HINT(err, "name another folder with --out");
+        }
+    }
+    return true;
+}
+
+static bool copy_files(const struct merger *merger, struct store *store, struct error *err)
+{
+    unsigned highest = 1;
+    FOR_EACH (trial, &merger->merged->trials)
+        highest = (*trial)->writer > highest ? (*trial)->writer : highest;
+    FOR_EACH (shard, merger->shards)
+        if (!shard_copy_files(merger->shards, shard, merger->merged->folder, err))
+            return false;
+    return store_skip_numbers(store, highest, err);
+}
+
+bool merge_shards(const struct texts *folders, const char *out, struct record *merged, struct store **store,
+                  struct error *err)
+{
+    AUTO_SHARDS shards = {0};
+    AUTO_ARENA arena = {0};
+    struct merger merger = {&shards, merged, &arena};
+    if (!shards_load(folders, &shards, err) || !check_outside(&shards, out, &arena, err))
+        return false;
+    join_records(&merger);
+    if (!store_create(out, merged, store, err))
+        return false;
+    if (copy_files(&merger, *store, err))
+        return true;
+    AUTO_ERROR ignored = {0};
+    (void)!store_close(*store, &ignored);
+    (void)!folder_remove(merged->folder, &ignored);
+    return false;
+}

@@ -1,0 +1,260 @@
+#include "cluster/slurm.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/sha256.h"
+#include "cluster/batch.h"
+#include "proc/capture.h"
+#include "report/amount.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* sbatch itself goes on trying for two minutes while the controller is full. */
+enum { COMMAND_SECONDS = 180 };
+
+bool run_uses_slurm(const struct request_record *request)
+{
+    return request_option(request, "slurm").kind != VALUE_NIL;
+}
+
+bool slurm_for_run(struct supervisor *supervisor, const struct record *record, struct arena *arena, struct slurm *slurm,
+                   struct error *err)
+{
+    AUTO_FREE char *real = realpath(record->folder, NULL);
+    if (!real)
+        return FAIL_ERRNO(err, "cannot find %s", record->folder);
+    const char *identity = arena_printf(arena, "%s %s %ju", real,
+                                        value_display(arena, value_get(value_map(record->provenance), "started")),
+                                        (uintmax_t)record->outline.seed);
+    *slurm = (struct slurm){supervisor, arena_text(arena, real),
+                            arena_printf(arena, "assay-%.12s-", sha256_of_bytes(arena, str_of(identity)))};
+    return true;
+}
+
+/* The variables that would change what a command prints, waits for or reaches. */
+static struct texts variables_to_unset(struct arena *arena)
+{
+    static const char *const starts[] = {
+        "SQUEUE_",          "SCANCEL_",      "SBATCH_WAIT=",        "SBATCH_ARRAY_INX=",
+        "SBATCH_CLUSTERS=", "SBATCH_ERROR=", "SLURM_ARRAY_TASK_ID="};
+    struct texts names = {0};
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < COUNT_OF(starts); i++)
+            if (str_starts_with(str_of(*variable), starts[i]))
+                ARRAY_ADD(arena, &names, arena_str(arena, (struct str){*variable, strcspn(*variable, "=")}));
+    return names;
+}
+
+static bool call(struct supervisor *supervisor, const struct texts *argv, struct arena *arena, const char **out,
+                 struct error *err)
+{
+    struct launch how = {.env = variables_to_unset(arena), .timeout = COMMAND_SECONDS};
+    struct captured captured;
+    int interrupt_fd = supervisor_interrupt_fd(supervisor);
+    supervisor_set_interrupt_fd(supervisor, -1);
+    bool ran = capture_run(supervisor, argv, &how, arena, &captured, err);
+    supervisor_set_interrupt_fd(supervisor, interrupt_fd);
+    if (!ran)
+        return false;
+    *out = captured.out;
+    if (captured.outcome.ending == ENDING_NOT_STARTED) {
+        error_set(err, "Slurm is not available here: %s", captured.outcome.problem);
+        return FAIL_HINT(err, "log in to a node from which jobs are submitted, or load Slurm's module");
+    }
+    if (captured.outcome.ending == ENDING_EXITED && captured.outcome.exit_code == 0)
+        return true;
+    struct str words = str_trim(str_of(*captured.err ? captured.err : captured.out));
+    return FAIL(err, "%s failed (%s)%s%.*s", argv->items[0], outcome_describe(arena, &captured.outcome),
+                words.len ? ": " : "", STR_ARG(words));
+}
+
+/* The number after name in Slurm's configuration, if there is one. */
+static uint64_t find_limit(const char *config, const char *name, uint64_t fallback)
+{
+    const char *text = strstr(config, name);
+    uint64_t limit;
+    if (!text)
+        return fallback;
+    text += strlen(name);
+    text += strspn(text, " =");
+    return number_parse_count((struct str){text, strspn(text, "0123456789")}, &limit) && limit < fallback ? limit
+                                                                                                          : fallback;
+}
+
+bool slurm_array_limit(struct supervisor *supervisor, size_t *limit, struct error *err)
+{
+    enum { LARGEST_ARRAY = 10000 };
+    AUTO_ARENA arena = {0};
+    const char *words[] = {"scontrol", "show", "config"}, *config;
+    if (!call(supervisor, &(struct texts){words, COUNT_OF(words)}, &arena, &config, err))
+        return false;
+    *limit = find_limit(config, "max_array_tasks", find_limit(config, "MaxArraySize", LARGEST_ARRAY));
+    /* Half, since other users need room too, and sbatch waits for minutes when there is none. */
+    size_t share = (find_limit(config, "MaxJobCount", UINT_MAX) + 1) / 2;
+    *limit = *limit < share ? *limit : share;
+    return true;
+}
+
+/* In a pattern for a log's name, % is special. */
+static const char *log_pattern(const struct slurm *slurm, const struct submission *submission, struct arena *arena)
+{
+    AUTO_BUFFER pattern = {0};
+    for (const char *c = batch_path(arena, slurm->folder, submission->batch, NULL); *c; c++)
+        buffer_add_repeated(&pattern, *c, *c == '%' ? 2 : 1);
+    buffer_add(&pattern, submission->tasks ? "/%a.log" : "/0.log");
+    return buffer_keep(&pattern, arena);
+}
+
+struct texts slurm_submit_words(const struct slurm *slurm, const struct submission *submission, struct arena *arena)
+{
+    struct texts words = {0};
+    ARRAY_ADD(arena, &words, "sbatch");
+    ARRAY_ADD(arena, &words, "--parsable");
+    ARRAY_ADD(arena, &words, arena_printf(arena, "--job-name=%s%u", slurm->prefix, submission->batch));
+    ARRAY_ADD(arena, &words, arena_printf(arena, "--output=%s", log_pattern(slurm, submission, arena)));
+    ARRAY_ADD(arena, &words, "--open-mode=append");
+    if (submission->tasks)
+        ARRAY_ADD(arena, &words,
+                  arena_printf(arena, "--array=0-%zu%s", submission->tasks - 1,
+                               submission->at_a_time ? arena_printf(arena, "%%%u", submission->at_a_time) : ""));
+    if (submission->after.count)
+        ARRAY_ADD(arena, &words,
+                  arena_printf(arena, "--dependency=afterany:%s", texts_join(arena, &submission->after, ":")));
+    /* The script has these too, but SBATCH_ variables would beat it. */
+    FOR_EACH (option, &submission->options)
+        ARRAY_ADD(arena, &words, *option);
+    ARRAY_ADD(arena, &words, batch_path(arena, slurm->folder, submission->batch, "job.sh"));
+    return words;
+}
+
+static enum reply read_refusal(const char *words)
+{
+    static const struct {
+        const char *phrase;
+        enum reply reply;
+    } phrases[] = {
+        {"MaxSubmit", REPLY_FULL},   {"GrpSubmit", REPLY_FULL},    {"MaxJobCount", REPLY_FULL},
+        {"temporarily", REPLY_FULL}, {"timed out", REPLY_UNKNOWN}, {"Unable to contact", REPLY_UNKNOWN},
+    };
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strstr(words, phrases[i].phrase))
+            return phrases[i].reply;
+    return REPLY_REFUSED;
+}
+
+enum reply slurm_submit(const struct slurm *slurm, const struct submission *submission, struct arena *arena,
+                        const char **id, struct error *err)
+{
+    struct texts words = slurm_submit_words(slurm, submission, arena);
+    const char *out;
+    *id = NULL;
+    if (!call(slurm->supervisor, &words, arena, &out, err))
+        return read_refusal(err->message);
+    /* A site's wrapper may print lines of its own. The id may have ";cluster" after it. */
+    for (struct str rest = str_of(out), line; str_next_piece(&rest, '\n', &line);) {
+        struct str digits = str_trim(str_slice(line, 0, str_find(line, ";")));
+        if (number_parse_count(digits, &(uint64_t){0}))
+            *id = arena_str(arena, digits);
+    }
+    if (*id)
+        return REPLY_ACCEPTED;
+    error_set(err, "sbatch gave no job id: %.*s", STR_ARG(str_trim(str_of(out))));
+    return REPLY_UNKNOWN;
+}
+
+/* A state that is not known here has not ended. */
+static bool is_end_state(struct str state)
+{
+    static const char *const ends[] = {"COMPLETED",     "FAILED",    "CANCELLED", "TIMEOUT", "NODE_FAIL",
+                                       "OUT_OF_MEMORY", "PREEMPTED", "BOOT_FAIL", "DEADLINE"};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (str_is(state, ends[i]))
+            return true;
+    return false;
+}
+
+static void read_queue_line(const struct slurm *slurm, struct str line, struct arena *arena, struct queue *queue)
+{
+    struct str state, array_id, task, status, name;
+    uint64_t batch, index = 0, wait_status = 0;
+    if (!str_next_word(&line, &state) || !str_next_word(&line, &array_id) || !str_next_word(&line, &task) ||
+        !str_next_word(&line, &status) || !str_next_word(&line, &name) || !number_parse_count(array_id, &batch))
+        return;
+    bool has_ended = is_end_state(state), is_array = number_parse_count(task, &index);
+    if (!str_take_prefix(&name, slurm->prefix) || !number_parse_count(name, &batch)) {
+        queue->others += !has_ended;
+        return;
+    }
+    const char *id = arena_str(arena, array_id);
+    ARRAY_ADD(arena, &queue->jobs,
+              (struct queued_job){(unsigned)batch, is_array ? (unsigned)index : 0, id,
+                                  is_array ? arena_printf(arena, "%s_%.*s", id, STR_ARG(task)) : id,
+                                  arena_str(arena, state), arena_str(arena, str_trim(line)),
+                                  number_parse_count(status, &wait_status) ? (int)(wait_status & 0xffff) : 0,
+                                  has_ended});
+    bool is_running = str_is(state, "RUNNING") || str_is(state, "COMPLETING");
+    queue->running += is_running;
+    queue->pending += !is_running && !has_ended;
+}
+
+bool slurm_read_queue(const struct slurm *slurm, struct arena *arena, struct queue *queue, struct error *err)
+{
+    const char *words[] = {"squeue",
+                           "--noheader",
+                           "--all",
+                           "--array",
+                           "--states=all",
+                           arena_printf(arena, "--user=%u", getuid()),
+                           "--Format=State:24,ArrayJobID:16,ArrayTaskID:16,exit_code:12,Name:40,Reason:80"};
+    const char *out;
+    *queue = (struct queue){0};
+    if (!call(slurm->supervisor, &(struct texts){words, COUNT_OF(words)}, arena, &out, err))
+        return false;
+    for (struct str rest = str_of(out), line; str_next_piece(&rest, '\n', &line);)
+        read_queue_line(slurm, line, arena, queue);
+    return true;
+}
+
+const char *queue_describe(const struct queue *queue, struct arena *arena)
+{
+    enum { MOST_REASONS = 3 };
+    struct texts reasons = {0};
+    FOR_EACH (job, &queue->jobs)
+        if (text_equal(job->state, "PENDING") && *job->reason && !text_equal(job->reason, "None") &&
+            reasons.count < MOST_REASONS)
+            texts_add_once(arena, &reasons, job->reason);
+    const char *why = reasons.count ? arena_printf(arena, " (%s)", texts_join(arena, &reasons, ", ")) : "";
+    return arena_printf(arena, "%s running, %s pending%s", count_of(arena, queue->running, "job"),
+                        count_text(arena, queue->pending), why);
+}
+
+bool slurm_cancel(const struct slurm *slurm, const struct texts *ids, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    struct texts words = {0};
+    const char *out;
+    ARRAY_ADD(&arena, &words, "scancel");
+    ARRAY_ADD(&arena, &words, "--quiet");
+    FOR_EACH (id, ids)
+        ARRAY_ADD(&arena, &words, *id);
+    return !ids->count || call(slurm->supervisor, &words, &arena, &out, err);
+}
+
+bool slurm_cancel_run(const struct slurm *slurm, struct arena *arena, struct queue *queue, struct error *err)
+{
+    AUTO_ERROR unwritten = {0};
+    struct texts ids = {0};
+    struct lookup seen = {0};
+    bool left_word = cancellation_write(slurm->folder, &unwritten);
+    if (!slurm_read_queue(slurm, arena, queue, err))
+        return false;
+    FOR_EACH (job, &queue->jobs)
+        if (!job->has_ended && lookup_add(&seen, arena, str_of(job->array_id), ids.count) == ids.count)
+            ARRAY_ADD(arena, &ids, job->array_id);
+    if (!slurm_cancel(slurm, &ids, err))
+        return false;
+    error_collect(err, &unwritten);
+    return left_word;
+}
