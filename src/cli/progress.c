@@ -234,8 +234,9 @@ static void tell_of_case(struct progress *progress, size_t case_index, struct ca
                      (progress->mode == PROGRESS_PLAIN && outline->cases.count > 1 &&
                       (outline->cases.count <= FEW_CASES || clock_seconds() - progress->said_at >= PLAIN_SECONDS));
     if (is_wanted && stop.reason != STOP_NOT_YET)
-        say(progress, "[%s] %s: %s%s%s", describe_counts(progress, &arena), outline->cases.items[case_index].name,
-            count_of(&arena, stop.rounds, "round"), stop.reason == STOP_ROUNDS_DONE ? "" : ", ",
+        say(progress, "[%s] %s: %s%s%s", describe_counts(progress, &arena),
+            case_phrase(&arena, &outline->cases.items[case_index]), count_of(&arena, stop.rounds, "round"),
+            stop.reason == STOP_ROUNDS_DONE ? "" : ", ",
             stop.reason == STOP_ROUNDS_DONE ? "" : wording_stop(stop.reason));
 }
 

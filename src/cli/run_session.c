@@ -17,7 +17,7 @@ const struct option_row plan_options[] = {
     {"rounds", 0, "N", "a number of rounds, or auto"},
     {"jobs", 'j', "N", "how many cases run at a time"},
     {"timeout", 0, "DURATION", "a time limit for each trial"},
-    {"order", 0, "ORDER", "shuffle, mirror, listed or blocks"},
+    {"order", 0, "ORDER", "the order within a round", .choices = "shuffle mirror listed blocks"},
     {"seed", 0, "N", "fix the shuffled order"},
     {"fail-if-worse", 0, "PERCENT", "exit with 3 if a comparison is shown to be worse by more than this"},
     {"strict", 0, NULL, "with --fail-if-worse: a comparison that stays open fails too"},

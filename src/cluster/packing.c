@@ -2,14 +2,14 @@
 
 enum { USUAL_JOBS = 50 };
 
-static bool find_lot(const struct plan *plan, size_t case_index, struct lookup *keys, struct arena *arena,
-                     struct packing *packing, struct error *err)
+static bool find_lot(const struct plan *plan, size_t case_index, struct lookup *keys, struct arena *scratch,
+                     struct arena *arena, struct packing *packing, struct error *err)
 {
-    AUTO_ARENA scratch = {0};
     struct allocation allocation;
-    if (!allocation_read(plan, case_index, &scratch, &allocation, err))
+    arena_reset(scratch);
+    if (!allocation_read(plan, case_index, scratch, &allocation, err))
         return false;
-    size_t index = lookup_add(keys, arena, str_of(allocation_key(&allocation, &scratch)), packing->lots.count);
+    size_t index = lookup_add(keys, arena, str_of(allocation_key(&allocation, scratch)), packing->lots.count);
     if (index == packing->lots.count) {
         struct lot *lot = ARRAY_ADD(arena, &packing->lots, (struct lot){allocation});
         lot->allocation.options = (struct texts){0};
@@ -35,12 +35,13 @@ static bool check_unit(const struct plan *plan, const struct packing *packing, s
 
 bool packing_read(const struct plan *plan, struct arena *arena, struct packing *packing, struct error *err)
 {
+    AUTO_ARENA scratch = {0};
     struct lookup keys = {0};
     *packing = (struct packing){.lot_of_case = ARENA_ARRAY(arena, size_t, plan->outline.cases.count)};
     for (size_t first = 0, end; first < plan->outline.cases.count; first = end) {
         end = plan_end_of_unit(plan, first);
         for (size_t i = first; i < end; i++)
-            if (!find_lot(plan, i, &keys, arena, packing, err) || !check_unit(plan, packing, first, i, err)) {
+            if (!find_lot(plan, i, &keys, &scratch, arena, packing, err) || !check_unit(plan, packing, first, i, err)) {
                 err->is_usage = true;
                 return false;
             }

@@ -62,7 +62,7 @@ static const char *describe_difference(const struct record *a, const struct reco
     return !text_equal(a->request.spec_text, b->request.spec_text) ? "their specs differ"
            : text_equal(option, "args")                            ? "their words after -- differ"
            : option                                                ? arena_printf(arena, "they differ in --%s", option)
-                                                                   : "they found different cases or variants";
+                                                                   : "they found different cases, variants or commits";
 }
 
 static bool check_kinship(const struct shards *shards, struct error *err)

@@ -50,8 +50,10 @@ static const char *fingerprint(const struct plan *plan, struct arena *arena)
         buffer_printf(&text, "%.*s\n", STR_ARG(str_slice(line, 0, line.len - str_ends_with(line, "\r"))));
     for (size_t i = 0; i < COUNT_OF(options); i++)
         json_put_value(&json, options[i], request_option(plan->spec->request, options[i]));
-    FOR_EACH (variant, &plan->outline.variants)
+    FOR_EACH (variant, &plan->outline.variants) {
         put_point(&json, variant->name, &variant->axes);
+        json_put_text(&json, NULL, variant->commit);
+    }
     FOR_EACH (one, &plan->outline.cases)
         put_point(&json, one->name, &one->axes);
     return sha256_of_bytes(arena, buffer_str(&text));

@@ -1,5 +1,6 @@
 #include "run/resume.h"
 
+#include "run/litter.h"
 #include "run/programs.h"
 
 static bool append_provenance(struct store *store, const char *section, const char *name, struct value value,
@@ -114,6 +115,8 @@ bool resume_prepare(struct record *record, struct store *store, const struct res
         err->is_usage = true;
         return FAIL_HINT(err, "give the new total, such as --rounds %u", most * 2);
     }
+    if (request_option(&record->request, "slurm").kind == VALUE_NIL) /* or workers may be using it */
+        litter_clear(record->folder);
     return !has_work(record, options) || (check_programs(record, store, options->force, err) &&
                                           (!options->retry_failed || void_failures(record, store, err)) &&
                                           (!options->rounds || extend(record, store, options->rounds, err)));

@@ -1,4 +1,5 @@
 /* A whole run: builds, the run's own set-up, the cases, and all that must be undone afterwards. */
+#include "analysis/analysis.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -25,7 +26,8 @@ bool runner_new(const struct run_setup *setup, struct arena *arena, struct runne
                                .plan = setup->plan,
                                .arena = arena,
                                .host = provenance_host_name(arena),
-                               .keeps_checkouts = setup->delegate != NULL, .turn = PTHREAD_MUTEX_INITIALIZER};
+                               .keeps_checkouts = setup->delegate != NULL,
+                               .turn = PTHREAD_MUTEX_INITIALIZER};
     if (setup->delegate)
         return true;
     /* The cases of other jobs may need sensors that only their nodes have. */
@@ -95,7 +97,8 @@ static bool warn_of_shared_cpus(struct runner *runner, struct error *err)
                         runner, NOTE_WARNING, err,
                         "With %u jobs, cases run at the same time and share CPUs (%s and %s both use CPU %zu), so they "
                         "can slow each other. Give each case its own `cpus`, or time them with --jobs 1.",
-                        outline->jobs, outline->cases.items[owner].name, outline->cases.items[i].name, *cpu);
+                        outline->jobs, case_phrase(&arena, &outline->cases.items[owner]),
+                        case_phrase(&arena, &outline->cases.items[i]), *cpu);
             }
         }
     return true;
