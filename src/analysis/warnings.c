@@ -183,6 +183,35 @@ static void check_stalls(struct analyser *analyser, const struct comparison *com
              stalls, stalling->samples.count, place, metric->name, comparison->ratio_of_means, comparison->ratio);
 }
 
+/* How many samples are worse than any of the other side's. */
+static size_t count_beyond(const struct summary *summary, const struct summary *other, bool higher_is_better)
+{
+    size_t count = 0;
+    FOR_EACH (sample, &summary->samples)
+        count += higher_is_better ? sample->value < other->min : sample->value > other->max;
+    return count;
+}
+
+/* The same for values with no ratio, such as a count of errors that is mostly 0. */
+static void check_rare_values(struct analyser *analyser, const struct comparison *comparison,
+                              const struct metric *metric)
+{
+    bool in_variant = (comparison->variant->mean > comparison->reference->mean) != metric->higher_is_better;
+    const struct summary *worse = in_variant ? comparison->variant : comparison->reference;
+    const struct summary *other = in_variant ? comparison->reference : comparison->variant;
+    size_t count = count_beyond(worse, other, metric->higher_is_better);
+    bool stands_out =
+        fabs(worse->mean - other->mean) > other->max - other->min + fabs(other->mean) * least_shift_of_means;
+    const char *place =
+        comparison->verdict == VERDICT_SAME && count && stands_out ? sight_in(analyser, TROUBLE_STALLS, worse) : NULL;
+    if (place)
+        tell(analyser, TROUBLE_STALLS,
+             "Rare values hide behind the median: %zu of %zu samples of %s stand out, so its mean %s is %s against %s.",
+             count, worse->samples.count, place, metric->name,
+             amount_text(&analyser->working, worse->mean, metric->unit),
+             amount_text(&analyser->working, other->mean, metric->unit));
+}
+
 void warnings_check_comparison(struct analyser *analyser, const struct comparison *comparison)
 {
     const struct summary *summary = comparison->variant;
@@ -205,7 +234,7 @@ void warnings_check_comparison(struct analyser *analyser, const struct compariso
              isnan(comparison->ratio) ? amount_text(&analyser->working, fabs(comparison->difference), metric->unit)
                                       : percent_text(&analyser->working, fabs(comparison->ratio - 1)),
              reference);
-    check_stalls(analyser, comparison, metric);
+    (isnan(comparison->ratio) ? check_rare_values : check_stalls)(analyser, comparison, metric);
 }
 
 static const char *folded_warning(struct analyser *analyser, enum trouble trouble)

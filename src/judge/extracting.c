@@ -1,6 +1,7 @@
 /* Runs a spec's extractors over a trial's logs and files. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/units.h"
 #include "judge/hearing.h"
 
 #include <errno.h>
@@ -75,6 +76,22 @@ static void take_provenance(struct row_sink *sink, const char *name, struct valu
         value = value_text(arena_printf(hearing->arena, "%s %s", earlier, value.text));
     members_set(hearing->arena, &hearing->judgement->origin, arena_text(hearing->arena, name),
                 value_copy(hearing->arena, value));
+}
+
+/* "time: 12 ms", where the value ends at the blank. */
+static void take_unit_left_out(struct row_sink *sink, const char *name, const char *unit)
+{
+    struct hearing *hearing = ((struct collector *)sink)->hearing;
+    FOR_EACH (rule, &hearing->spec->metrics) {
+        double factor;
+        if (text_equal(rule->metric.name, name) &&
+            unit_convert(1, unit_find(str_of(unit)), unit_find(str_of(rule->metric.unit)), &factor) && factor != 1)
+            take_finding(sink, FINDING_WARNING,
+                         arena_printf(hearing->arena,
+                                      UNIT_WARNING "%s is taken to be in %s, but `%s` follows it in the output. Set "
+                                                   "`unit: %s`, or take the unit too with a regex.",
+                                      name, rule->metric.unit, unit, unit));
+    }
 }
 
 static void miss(struct collector *collector, const char *why)
@@ -189,10 +206,11 @@ bool hearing_extract(struct hearing *hearing, struct error *err)
     struct collector *collectors = ARENA_ARRAY(hearing->arena, struct collector, count);
     hearing->rows_of_rule = ARENA_ARRAY(hearing->arena, struct row_range, count);
     for (size_t i = 0; i < count; i++) {
-        collectors[i] = (struct collector){{take_field, take_row, take_metric, take_finding, take_provenance},
-                                           hearing,
-                                           &hearing->spec->extracts.items[i],
-                                           .row_count = &row_count};
+        collectors[i] =
+            (struct collector){{take_field, take_row, take_metric, take_finding, take_provenance, take_unit_left_out},
+                               hearing,
+                               &hearing->spec->extracts.items[i],
+                               .row_count = &row_count};
         if (!find_text(&collectors[i], err))
             return false;
     }

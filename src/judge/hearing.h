@@ -6,6 +6,7 @@
 /* How the warnings on a spec's metrics start. Judging again by another spec drops them. */
 #define RATE_WARNING "The judged metric "
 #define PENALTY_WARNING "The penalty of "
+#define UNIT_WARNING "The bare value of "
 
 struct row_range {
     size_t from, to;

@@ -1,6 +1,8 @@
 #include "judge/rejudge.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "base/shell_words.h"
 #include "judge/hearing.h"
 
 struct retrial {
@@ -84,6 +86,20 @@ static bool judge_again(struct retrial *retrial, const struct trial *old, struct
     return true;
 }
 
+static bool is_of_earlier_rules(struct str note)
+{
+    return str_starts_with(note, RATE_WARNING) || str_starts_with(note, PENALTY_WARNING) ||
+           str_starts_with(note, UNIT_WARNING);
+}
+
+static void note_second_reading(struct retrial *retrial, const char *spec_path)
+{
+    const char *words[] = {"assay", "report", retrial->stored->folder, "--spec", spec_path};
+    const char *text = arena_printf(&retrial->scratch, "The kept logs were read again, by `%s`.",
+                                    shell_join(&retrial->scratch, &(struct texts){words, COUNT_OF(words)}));
+    record_apply(retrial->judged, &(struct event){EVENT_NOTE, .note = {NOTE_INFO, text}});
+}
+
 static void begin(struct retrial *retrial)
 {
     const struct record *stored = retrial->stored;
@@ -97,7 +113,7 @@ static void begin(struct retrial *retrial)
     judged->provenance = members_copy(&judged->arena, &stored->provenance);
     record_begin(judged);
     FOR_EACH (note, &stored->notes)
-        if (!str_starts_with(str_of(note->text), RATE_WARNING) && !str_starts_with(str_of(note->text), PENALTY_WARNING))
+        if (!is_of_earlier_rules(str_of(note->text)))
             record_apply(judged, &(struct event){EVENT_NOTE, .note = *note});
     for (size_t i = 0; i < stored->outline.cases.count; i++)
         record_apply(judged, &(struct event){EVENT_CASE_STOP, .case_stop = {i, stored->cases[i].stop}});
@@ -116,6 +132,8 @@ bool rejudge(const struct record *stored, const char *spec_path, struct record *
     if (!spec_read(spec_path, &judged->arena, request, err) || !spec_load(request, stored, &arena, &retrial.spec, err))
         return false;
     begin(&retrial);
+    if (file_exists(path_join(&arena, stored->folder, "run.json"))) /* an import's logs are read for the first time */
+        note_second_reading(&retrial, spec_path);
     bool done = true;
     for (size_t i = 0; done && i < stored->trials.count; i++) {
         arena_reset(&retrial.scratch);

@@ -140,6 +140,25 @@ void hearing_derive(struct hearing *hearing)
     }
 }
 
+/* `timeout` is in seconds, so 2 * timeout for a metric in ms would make a timeout the fastest trial of all. */
+static void check_penalty_unit(struct hearing *hearing, const struct metric_rule *rule, double penalty)
+{
+    bool is_of_timeout = text_equal(rule->metric.name, "wall");
+    FOR_EACH (use, expression_names(rule->penalty->expression))
+        is_of_timeout |= text_equal(use->name, "timeout");
+    double per_second;
+    if (!is_of_timeout || hearing->trial->status != STATUS_TIMEOUT ||
+        !unit_convert(1, unit_find(str_of("s")), unit_find(str_of(rule->metric.unit)), &per_second))
+        return;
+    double wall = value_get_number(value_map(hearing->trial->fields), "wall", 0);
+    if (per_second > 1 && penalty < wall * per_second / 100)
+        ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
+                  arena_printf(hearing->arena,
+                               PENALTY_WARNING "%s is far less than the time that ran out. It is taken to be in %s, "
+                                               "and `timeout` is in seconds: multiply it by %.0f.",
+                               rule->metric.name, rule->metric.unit, per_second));
+}
+
 void hearing_penalise(struct hearing *hearing)
 {
     FOR_EACH (rule, &hearing->spec->metrics) {
@@ -150,13 +169,15 @@ void hearing_penalise(struct hearing *hearing)
         if (expression_evaluate(rule->penalty->expression, &hearing->bindings->scope, &value, &err) &&
             rule->metric.unit)
             convert(&value, rule->metric.unit);
-        if (value.kind == VALUE_NUMBER)
+        if (value.kind == VALUE_NUMBER) {
             members_set(hearing->arena, &hearing->extras->penalties, rule->metric.name, value_number(value.number));
-        else if (value.kind != VALUE_NIL || error_is_set(&err))
+            check_penalty_unit(hearing, rule, value.number);
+        } else if (value.kind != VALUE_NIL || error_is_set(&err)) {
             ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
                       arena_printf(hearing->arena, PENALTY_WARNING "%s gave no number, so a failed trial has none: %s.",
                                    rule->metric.name,
                                    error_is_set(&err) ? error_summary(&err, hearing->arena) : "mend its expression"));
+        }
     }
 }
 

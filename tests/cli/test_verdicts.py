@@ -320,3 +320,29 @@ def test_a_series_that_one_side_lacks_is_named_by_the_total_and_the_gate(assay):
 def test_shared_cpus_are_told_of_once(assay):
     run = assay.run({"matrix": {"n": [1, 2]}, "run": "true", "jobs": 2})
     assert " ".join(run.stdout.split()).count("--jobs 1") == 1
+
+
+def test_rare_errors_among_zeros_give_a_warning(assay):
+    run = compare(assay, [0], [0] * 9 + [100], metric={"unit": "errors"}, rounds=20)
+    assert run.versus["verdict"] == "same" and warned(run, "2 of 20 samples of new stand out")
+    assert not compare(assay, [0] * 9 + [90], [0] * 9 + [100], metric={"unit": "errors"}, rounds=20).warnings
+
+
+@pytest.mark.parametrize("penalty, warnings", [("2 * timeout", 1), ("2000 * timeout", 0)])
+def test_a_penalty_in_the_wrong_unit_gives_a_warning(assay, penalty, warnings):
+    run = assay.run({"run": "sleep 60", "timeout": "100ms", "tolerate": ["timeout"],
+                     "metrics": {"wall": {"unit": "ms", "penalty": penalty}}})
+    assert len(warned(run, "multiply it by 1000")) == warnings
+
+
+@pytest.mark.parametrize("unit, warnings", [("s", 1), ("ms", 0), ("msec", 0), ("files", 0)])
+def test_a_unit_that_follows_a_pair_must_be_the_metrics(assay, unit, warnings):
+    run = assay.run(scripted(assay, {"only": ["12 ms"]}, rounds=2, metric={"unit": unit}))
+    assert len(warned(run, "`ms` follows it")) == warnings
+
+
+def test_a_report_says_that_the_logs_were_read_again(assay):
+    run = assay.run(scripted(assay, {"only": [1.5]}, rounds=1))
+    assert "read again" not in run.stdout
+    assert "read again" in assay("report", run.folder, "--spec", "assay.yaml").stdout
+    assert "read again" not in assay("import", "only.txt", "--spec", "assay.yaml", "--out", "imported").stdout
