@@ -2,15 +2,13 @@
 """Reads values from a large log with five regexes: assay run, ripgrep (only counting) and Python, in turn."""
 import argparse
 import json
-import os
 import random
 import re
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+
+from driver import ASSAY, print_table, run_spec
 
 PATTERNS = [
     r"(?P<cycles>\d+) cycles in total",
@@ -42,62 +40,43 @@ def write_log(path: Path, megabytes: int) -> None:
             log.write(part)
 
 
-def measure(command: list[str]) -> tuple[float, str]:
-    start = time.perf_counter()
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, output
-
-
-def run_assay(assay: str, log: Path, out: Path) -> tuple[float, int, int]:
-    """Seconds, rows and peak memory. The trial links the log into place, so that nearly all the time is reading."""
-    spec = out.with_suffix(".yaml")
-    spec.write_text(json.dumps({
-        "run": ["ln", "-f", str(log), "{dir.trial}/stdout"],
+def write_reader(folder: Path) -> None:
+    """Its trial links the log into place, so that nearly all the time is reading."""
+    (folder / "patterns").write_text("".join(f"{pattern}\n" for pattern in PATTERNS))
+    (folder / "reader.yaml").write_text(json.dumps({
+        "run": ["ln", "-f", str(folder / "log"), "{dir.trial}/stdout"],
         "extract": [{"regex": pattern, "take": "all"} for pattern in PATTERNS],
-        "metrics": {"wall": {}}}))
-    peak = out.with_suffix(".peak")
-    seconds, _ = measure(["time", "-f", "%M", "-o", str(peak), assay, "run", str(spec), "--out", str(out)])
-    trial = json.loads((out / "results.json").read_text())["trials"][0]
-    return seconds, len(trial["rows"]), int(peak.read_text()) * 1024
+        "metrics": {"matches": {"expr": "rows"}}}))
 
 
-def run_python(log: Path) -> tuple[float, int]:
+def python_speed(log: Path) -> float:
     start = time.perf_counter()
     patterns = [re.compile(pattern) for pattern in PATTERNS]
     with log.open() as lines:
-        rows = [match.groupdict() for line in lines for pattern in patterns if (match := pattern.search(line))]
-    return time.perf_counter() - start, len(rows)
+        for line in lines:
+            for pattern in patterns:
+                pattern.search(line)
+    return log.stat().st_size / 1e6 / (time.perf_counter() - start)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--assay", default=os.path.join(os.path.dirname(__file__), "../build/assay"))
     parser.add_argument("--megabytes", type=int, default=300)
-    parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        log, sample = Path(folder, "log"), Path(folder, "sample")
-        write_log(log, options.megabytes)
-        write_log(sample, options.megabytes // 10)
-        ripgrep = ["rg", "--no-config", "--count-matches", *(f"--regexp={pattern}" for pattern in PATTERNS), str(log)]
-        ours, theirs, peaks = [], [], []
-        for number in range(options.rounds):
-            seconds, rows, peak = run_assay(options.assay, log, Path(folder, f"run{number}"))
-            peer_seconds, count = measure(ripgrep)
-            if rows != int(count):
-                sys.exit(f"assay read {rows} rows, but ripgrep counted {int(count)}")
-            ours.append(seconds)
-            theirs.append(peer_seconds)
-            peaks.append(peak)
-        size = log.stat().st_size / 1e6
-        peer = size / statistics.median(theirs)
-        speeds = [("assay run", size / statistics.median(ours), f"{max(peaks) / 2**20:.0f} MiB"),
-                  ("ripgrep, only counting", peer, ""),
-                  ("Python, on a tenth of the log", sample.stat().st_size / 1e6 / run_python(sample)[0], "")]
-    print(f"| {len(PATTERNS)} regexes over {size:.0f} MB | MB/s | times ripgrep's speed | peak memory |")
-    print("|---|--:|--:|--:|")
-    for name, speed, memory in speeds:
-        print(f"| {name} | {speed:.0f} | {speed / peer:.2f} | {memory} |")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_log(folder / "log", options.megabytes)
+        write_log(folder / "sample", options.megabytes // 10)
+        write_reader(folder)
+        size = (folder / "log").stat().st_size / 1e6
+        results = run_spec("logs", assay=ASSAY, folder=folder)
+        python = python_speed(folder / "sample")
+    ours, theirs = (size / results.median("wall", variant=variant) for variant in ("assay", "ripgrep"))
+    peak = results.median("max_rss", variant="assay") / 2**20
+    print_table([f"{len(PATTERNS)} regexes over {size:.0f} MB", "MB/s", "times ripgrep's speed", "peak memory"],
+                ["`assay run`", f"{ours:.0f}", f"{ours / theirs:.2f}", f"{peak:.0f} MiB"],
+                ["ripgrep, only counting", f"{theirs:.0f}", "", ""],
+                ["Python, once, on a tenth of the log", f"{python:.0f}", f"{python / theirs:.2f}", ""])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,11 @@
+# Run these on a machine that is otherwise idle. docs/performance.md says what each measures.
+.PHONY: bench bench-build
+
+bench-build:
+	@scripts/install-packages build test bench
+	@scripts/install-hyperfine
+	@$(MAKE) test-build
+
+bench: bench-build
+	ASSAY_BUILD=$(abspath $(BUILD)) scripts/python bench/harness.py $(BENCH_FLAGS)
+	ASSAY_BUILD=$(abspath $(BUILD)) scripts/python bench/logs.py
