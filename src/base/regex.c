@@ -1,5 +1,6 @@
 #include "base/regex.h"
 
+#include "base/clock.h"
 #include "base/regex_filter.h"
 #include "base/utf8.h"
 
@@ -8,6 +9,8 @@
 
 enum {
     MOST_STEPS = 20 * 1000 * 1000, /* from one starting place; enough to back out of the longest line */
+    USUAL_STEPS = 10 * 1000,
+    MOST_SECONDS = 2, /* of CPU time, for the lines of one search that take more than the usual steps */
     MOST_MEMORY = 32 << 20,
     FIRST_STACK = 32 << 10,
     LEAST_CONTEXT = 256,
@@ -28,6 +31,7 @@ struct regex {
     uint32_t modes_to_compile; /* machine code is made when it is first needed */
     struct regex_filter *filter;
     size_t group_count, context_size;
+    double hard_seconds; /* in this search */
     struct texts names;
     const char **name_of_group; /* by number; NULL for one without */
     struct str subject;         /* of the last match */
@@ -140,7 +144,6 @@ bool regex_compile(const char *pattern, struct arena *arena, struct regex **rege
     made->limits = pcre2_match_context_create(NULL);
     if (!made->match || !made->limits)
         return FAIL(err, "no memory for a regex");
-    pcre2_set_match_limit(made->limits, MOST_STEPS);
     pcre2_set_heap_limit(made->limits, MOST_MEMORY / 1024);
     made->group_count = pattern_info(made, PCRE2_INFO_CAPTURECOUNT);
     made->modes_to_compile = is_safe_for_jit(pattern) ? PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD : 0;
@@ -172,7 +175,7 @@ size_t regex_context_size(const struct regex *regex)
 }
 
 /* Tries the starting places first..last. Gives PCRE2's result. */
-static int try_places(struct regex *regex, struct regex_window window, size_t first, size_t last)
+static int try_within(struct regex *regex, struct regex_window window, size_t first, size_t last, uint32_t steps)
 {
     uint32_t mode = window.is_last ? PCRE2_JIT_COMPLETE : PCRE2_JIT_PARTIAL_HARD;
     /* Where the system refuses executable memory this fails, and pcre2_match interprets the pattern. */
@@ -181,6 +184,7 @@ static int try_places(struct regex *regex, struct regex_window window, size_t fi
     regex->modes_to_compile &= ~mode;
     regex->subject = window.text;
     pcre2_set_offset_limit(regex->limits, last);
+    pcre2_set_match_limit(regex->limits, steps);
     int result =
         pcre2_match(regex->code, (PCRE2_SPTR)window.text.data, window.text.len, first,
                     PCRE2_NO_UTF_CHECK | (window.is_last ? 0 : PCRE2_PARTIAL_HARD), regex->match, regex->limits);
@@ -188,7 +192,29 @@ static int try_places(struct regex *regex, struct regex_window window, size_t fi
         return result;
     regex->stack = pcre2_jit_stack_create(FIRST_STACK, MOST_MEMORY, NULL);
     pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
-    return regex->stack ? try_places(regex, window, first, last) : result;
+    return regex->stack ? try_within(regex, window, first, last, steps) : result;
+}
+
+/* PCRE2 counts steps afresh at each place, so a log could stay just below the limit on every line. Hard text is
+ * therefore searched line by line, against the clock. A verb such as (*SKIP) needs the search in one piece. */
+static int try_places(struct regex *regex, struct regex_window window, size_t first, size_t last)
+{
+    int result = try_within(regex, window, first, last, USUAL_STEPS);
+    if (result != PCRE2_ERROR_MATCHLIMIT)
+        return result;
+    bool has_verb = strstr(regex->pattern, "(*") != NULL;
+    while (regex->hard_seconds <= MOST_SECONDS) {
+        const char *end = memchr(window.text.data + first, '\n', window.text.len - first);
+        size_t stop =
+            end && !has_verb && (size_t)(end - window.text.data) < last ? (size_t)(end - window.text.data) : last;
+        double began = clock_cpu_seconds();
+        result = try_within(regex, window, first, stop, MOST_STEPS);
+        regex->hard_seconds += clock_cpu_seconds() - began;
+        if (result != PCRE2_ERROR_NOMATCH || stop == last)
+            return result;
+        first = stop + 1;
+    }
+    return PCRE2_ERROR_MATCHLIMIT;
 }
 
 static size_t next_character(struct str text, size_t at)
@@ -232,6 +258,7 @@ enum regex_outcome regex_next(struct regex *regex, struct regex_window window, s
     struct str text = window.text;
     if (*from > text.len)
         return REGEX_NO_MATCH;
+    regex->hard_seconds = 0;
     int result = find_match(regex, window, *from);
     if (result < 0 && result != PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_PARTIAL)
         return give_up(regex, result, err);

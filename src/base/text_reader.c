@@ -17,6 +17,7 @@ struct text_reader {
     struct buffer text;
     size_t start; /* of the text that is not handed out yet */
     size_t line_number, long_line;
+    size_t bytes_read, most_bytes; /* before cleaning, which could drop all of an endless file; 0 for no limit */
     bool line_is_whole;
 };
 
@@ -54,7 +55,8 @@ static void read_more(struct text_reader *reader)
 
     ssize_t got = TEMP_FAILURE_RETRY(read(reader->fd, buffer_reserve(&reader->text, CHUNK), CHUNK));
     reader->errnum = got < 0 ? errno : 0;
-    reader->at_end = got <= 0;
+    reader->bytes_read += got > 0 ? (size_t)got : 0;
+    reader->at_end = got <= 0 || (reader->most_bytes && reader->bytes_read > reader->most_bytes);
     buffer_set_len(&reader->text, rest.len + (got > 0 ? (size_t)got : 0));
     text_cleaner_clean(&reader->cleaner, &reader->text, rest.len, reader->at_end);
 }
@@ -132,8 +134,10 @@ bool text_read_file(const char *path, size_t limit, struct buffer *text, struct 
     if (!text_reader_open(path, &arena, &reader, err))
         return false;
     size_t start = text->len;
-    for (struct str block; text_reader_block(reader, &block); buffer_add_str(text, block))
-        if (text->len - start + block.len > limit)
-            return FAIL(err, "%s is larger than the limit of %zu bytes", path, limit);
+    reader->most_bytes = 2 * limit; /* for UTF-16 */
+    for (struct str block; text->len - start <= limit && text_reader_block(reader, &block);)
+        buffer_add_str(text, block);
+    if (text->len - start > limit || reader->bytes_read > reader->most_bytes)
+        return FAIL(err, "%s is larger than the limit of %zu bytes", path, limit);
     return text_reader_finish(reader, err);
 }

@@ -1,8 +1,7 @@
+#include "base/clock.h"
 #include "base/regex.h"
 #include "base/suggest.h"
 #include "expr/syntax.h"
-
-#include <time.h>
 
 const struct texts *expression_function_names(void)
 {
@@ -46,14 +45,6 @@ bool function_prepare(struct evaluator *evaluator, struct node *call, struct err
     return pattern.kind != VALUE_TEXT || regex_compile(pattern.text, evaluator_arena(evaluator), &call->regex, err);
 }
 
-/* Unlike the wall clock, this does not count a busy machine or Ctrl-Z against a limit. */
-static double cpu_seconds(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static bool call_matches(const struct node *call, const struct values *arguments, struct value *result,
                          struct error *err)
 {
@@ -89,8 +80,8 @@ bool function_call(struct evaluator *evaluator, const struct node *call, struct 
                 return FAIL_KIND(call->entries.items[i].value, arguments->items[i], "a number", err);
         return evaluator_call_math(evaluator, call->member, arguments, scope->arena, result, err);
     }
-    double start = cpu_seconds();
+    double start = clock_cpu_seconds();
     bool done = text_equal(call->name, "matches") ? call_matches(call, arguments, result, err)
                                                   : call_probe(call, arguments->items[0], scope, result, err);
-    return done && evaluator_spend_seconds(evaluator, cpu_seconds() - start, err);
+    return done && evaluator_spend_seconds(evaluator, clock_cpu_seconds() - start, err);
 }

@@ -3,7 +3,7 @@
 #include "plan/planner.h"
 #include "spec/setting.h"
 
-enum { MOST_POINTS = 1000000 };
+enum { MOST_POINTS = 1000000, MOST_PAIRS = 10000000 /* of a case and a variant */ };
 
 static struct bindings bindings_for(const struct planner *planner, const struct variant_spec *variant,
                                     struct arena *arena)
@@ -132,12 +132,28 @@ static bool add_points(struct planner *planner, const struct variant_spec *varia
     return true;
 }
 
+/* Asked after each axis, since the next could take all the memory. */
+static bool is_within_limits(struct planner *planner, const struct node *matrix, double points, size_t variants)
+{
+    struct error *problem = NULL;
+    if (points > MOST_POINTS)
+        problem = problem_at(planner->problems, matrix->at, "the matrix has at least %.0f points, over the limit of %d",
+                             points, MOST_POINTS);
+    else if (points * (double)variants > MOST_PAIRS)
+        problem = problem_at(planner->problems, matrix->at, "%.0f cases times %zu variants is over the limit of %d",
+                             points, variants, MOST_PAIRS);
+    if (problem)
+        error_set_hint(problem, "narrow an axis with --set, and run the rest apart");
+    return !problem;
+}
+
 bool planner_expand_matrix(struct planner *planner, const struct variant_spec *variant, struct points *points)
 {
     const struct node *owner = variant ? variant->own : planner->spec->root,
                       *matrix = node_as_map(node_get(owner, "matrix"));
     struct values *axes = ARENA_ARRAY(planner->arena, struct values, matrix->entries.count);
     double count = 1;
+    bool all_read = true;
     *points = (struct points){0};
     FOR_EACH (axis, &matrix->entries) {
         AUTO_ERROR err = {0};
@@ -145,13 +161,12 @@ bool planner_expand_matrix(struct planner *planner, const struct variant_spec *v
         bool read = planner_read_axis(planner, axis, variant, values, &err);
         if (!read)
             problem_with(planner->problems, axis->node, &err);
-        count *= read ? (double)values->count : 0;
+        all_read &= read;
+        count *= read ? (double)values->count : 1;
+        if (!is_within_limits(planner, matrix, count, variant ? 1 : planner->plan->outline.variants.count))
+            return false;
     }
-    if (count > MOST_POINTS)
-        error_set_hint(problem_at(planner->problems, matrix->at, "the matrix has %.0f points, over the limit of %d",
-                                  count, MOST_POINTS),
-                       "narrow an axis with --set, and run the rest apart");
-    if (count == 0 || count > MOST_POINTS || !add_points(planner, variant, matrix, axes, (size_t)count, points))
+    if (!all_read || !add_points(planner, variant, matrix, axes, (size_t)count, points))
         return false;
     if (!points->count)
         problem_at(planner->problems, node_get(owner, "exclude")->at,

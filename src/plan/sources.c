@@ -178,7 +178,8 @@ static bool read_command(struct source_reader *reader, struct error *err)
         return FAIL(err, "the command is empty");
     if (!capture_output(reader->planner->supervisor, &argv, &how, reader->arena, &printed, err))
         return false;
-    for (struct str rest = str_of(printed), line; str_next_piece(&rest, '\n', &line);)
+    for (struct str rest = str_of(printed), line;
+         reader->values->count <= MOST_VALUES && str_next_piece(&rest, '\n', &line);)
         if (str_trim(line).len)
             ARRAY_ADD(reader->arena, reader->values, value_from_spelling(reader->arena, str_trim(line)));
     return true;
@@ -189,10 +190,14 @@ static bool read_join(struct source_reader *reader, struct error *err)
     struct value join = value_get(reader->source, "join");
     struct values parts = join.kind == VALUE_LIST ? join.list : (struct values){&join, 1};
     struct lookup names = {0};
+    size_t total = 0;
     FOR_EACH (part, &parts) {
         struct values found = {0};
         if (!planner_read_source(reader->planner, *part, &found, err))
             return false;
+        total += found.count;
+        if (total > MOST_VALUES)
+            return FAIL(err, "the joined sources pass the limit of %d values", MOST_VALUES);
         FOR_EACH (value, &found)
             if (lookup_add(&names, reader->arena, str_of(value_display(reader->arena, *value)),
                            reader->values->count) == reader->values->count)

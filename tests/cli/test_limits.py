@@ -42,7 +42,12 @@ REFUSED = {
     "many duplicates": (lambda: "run: x\n" * 200000, "duplicate key"),
     "a long range": (lambda: {"run": "true", "matrix": axes(1, 10 ** 15)}, "limit of 1000000"),
     "cases": (lambda: {"run": "true", "matrix": axes(40, 10)}, "1000000"),
+    "long axes": (lambda: {"run": "true", "matrix": axes(60, 999999)}, "1000000"),
+    "joined axes": (lambda: {"run": "true", "matrix": {"a": {"join": [
+        {"range": [i * 999999, i * 999999 + 999998]} for i in range(60)]}}}, "1000000"),
     "variants": (lambda: {"run": "true", "variants": {"v": {"matrix": axes(2, 400)}}}, "100000"),
+    "cases times variants": (lambda: {"run": "true", "matrix": axes(1, 100000),
+                                      "variants": {"v": {"matrix": {"b": {"range": [1, 50000]}}}}}, "limit"),
     "rounds": (lambda: {"run": "true", "rounds": 10 ** 12}, "100000000"),
     "jobs": (lambda: {"run": "true", "jobs": 1025}, "1024"),
     "warm-ups": (lambda: {"run": "true", "warmup": 10 ** 7}, "1000000"),
@@ -53,6 +58,8 @@ REFUSED = {
     "expression memory": (lambda: doubling(45, "text", "{P}{P}"), "64 MiB"),
     "expression steps": (lambda: {"run": "true {" + "+".join(["#{" + "1," * 30000 + "}"] * 40) + "}"}, "limit"),
     "expression regex": (lambda: {"run": "true {matches('" + "a" * 60 + "!', '^(a|aa)+$')}"}, "limit"),
+    "endless axis file": (lambda: {"run": "true", "matrix": {"a": {"json": "/dev/zero"}}}, "limit"),
+    "endless axis command": (lambda: {"run": "true", "matrix": {"a": {"command": "seq 3000000"}}}, "limit"),
 }
 
 
@@ -65,6 +72,10 @@ def test_a_spec_beyond_a_limit_is_refused_briefly(assay, name):
     assert not (assay.folder / "assay-runs").exists()
 
 
+def test_an_endless_spec_is_refused(assay):
+    assert "limit" in assay("run", "/dev/zero", status=2, preexec_fn=capped).stderr
+
+
 def test_ten_thousand_cases_are_within_every_limit(assay):
     assay.write("cases.json", json.dumps([{"name": f"case {i}", "size": i} for i in range(10000)]))
     assay.spec({"run": "true {item.size}", "matrix": {"item": {"json": "cases.json"}}})
@@ -75,6 +86,8 @@ LONG_LINE = "head -c 5000000 /dev/zero | tr '\\0' a"
 OUTPUTS = {
     "rows": ({"run": "seq 1000001", "extract": [{"table": ["v"]}]}, "no-data", "limit"),
     "backtracking": ({"run": "echo " + "a" * 60 + "!", "extract": [{"regex": "^(?<v>a|aa)+$"}]}, "no-data", "limit"),
+    "backtracking on every line": ({"shell": "yes " + "a" * 30 + "! | head -n 100000",
+                                    "extract": [{"regex": "^(?<v>a|aa)+$"}]}, "no-data", "limit"),
     "backtracking from every place": ({"shell": "head -c 1000000 /dev/zero | tr '\\0' 1; echo ' 1s'",
                                        "extract": [{"regex": r"(?<v>\d+\.?\d*)[a-z]{2}"}]}, "no-data", ""),
     "a long record": ({"shell": "echo v; " + LONG_LINE, "extract": [{"csv": ["v"]}]}, "no-data", "4 MiB"),
