@@ -99,6 +99,34 @@ static bool extend(const struct record *record, struct store *store, unsigned ro
     return store_append(store, &(struct event){EVENT_EXTEND, .rounds = rule}, err);
 }
 
+/* A damaged line can leave a gap in a case that had all its rounds. */
+static bool has_gap(const struct record *record, const struct case_record *one, size_t *rounds)
+{
+    memset(rounds, 0, record->outline.variants.count * sizeof *rounds);
+    FOR_EACH (index, &one->trials) {
+        const struct trial *trial = record->trials.items[*index];
+        if (trial->kind != TRIAL_SUPERSEDED)
+            rounds[trial->variant_index] += trial->withdraws ? one->stop.rounds : trial->kind == TRIAL_TIMED;
+    }
+    for (size_t i = 0; i < record->outline.variants.count; i++)
+        if (rounds[i] < one->stop.rounds)
+            return true;
+    return false;
+}
+
+static bool reopen_gaps(const struct record *record, struct store *store, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    size_t *rounds = ARENA_ARRAY(&arena, size_t, record->outline.variants.count);
+    for (size_t i = 0; i < record->outline.cases.count && !record->outline.rounds.sequential; i++) {
+        const struct case_record *one = &record->cases[i];
+        if (one->stop.reason != STOP_NOT_YET && has_gap(record, one, rounds) &&
+            !store_append(store, &(struct event){EVENT_CASE_STOP, .case_stop = {i, {STOP_NOT_YET}}}, err))
+            return false;
+    }
+    return true;
+}
+
 static bool has_work(const struct record *record, const struct resume_options *options)
 {
     bool any = !record_is_complete(record) || options->rounds;
@@ -117,6 +145,8 @@ bool resume_prepare(struct record *record, struct store *store, const struct res
     }
     if (request_option(&record->request, "slurm").kind == VALUE_NIL) /* or workers may be using it */
         litter_clear(record->folder);
+    if (!reopen_gaps(record, store, err))
+        return false;
     return !has_work(record, options) || (check_programs(record, store, options->force, err) &&
                                           (!options->retry_failed || void_failures(record, store, err)) &&
                                           (!options->rounds || extend(record, store, options->rounds, err)));

@@ -1,6 +1,7 @@
 """Runs on Slurm, with a stand-in for it. tests/cluster has those on a real one."""
 import os
 import signal
+import subprocess
 from collections import Counter
 
 import pytest
@@ -251,3 +252,17 @@ def test_a_hangup_leaves_the_jobs_running(assay):
     assert "The jobs carry on" in submitter.communicate(timeout=PATIENCE)[1] and submitter.returncode == 129
     assert "0 jobs running, 3 pending (Priority)" in assay("status", "run", env=slurm.env).stdout
     assert not slurm.calls("scancel")
+
+
+def test_jobs_work_in_checkouts_that_were_built_once_in_the_run_folder(assay):
+    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    subprocess.run([*git, "init", "-q"], cwd=assay.folder, check=True)
+    for cost in (1, 2):
+        assay.write("source", f"cost={cost}\n")
+        subprocess.run([*git, "add", "source"], cwd=assay.folder, check=True)
+        subprocess.run([*git, "commit", "-qm", "change"], cwd=assay.folder, check=True)
+    spec = {**PLAIN, "variants": {"old": {"git": "HEAD~1"}, "new": {"git": "HEAD"}}, "rounds": 1, "run": "cat built",
+            "build": {"shell": "cp source built; echo built >> {dir.spec}/hooks"}, "extract": [{"pairs": ["cost"]}]}
+    run = assay.run(spec, "--slurm", env=FakeSlurm(assay.folder).env)
+    assert {(trial["variant"], trial["fields"]["cost"]) for trial in run.trials} == {("old", 1), ("new", 2)}
+    assert hooks(assay) == ["built"] * 2 and all(trial["cwd"].startswith(str(run.folder)) for trial in run.trials)

@@ -202,6 +202,8 @@ static struct event any_event(struct dice *dice)
         return event;
     case EVENT_PROVENANCE:
         return (struct event){event.kind, .provenance = {any_text(dice), any_name(dice), any_value(dice, 0)}};
+    case EVENT_TAKE:
+        return (struct event){event.kind, .take = {one_case, {below(dice, 3), 0}}};
     case EVENT_EXTEND:
         fill_rounds(dice, &event.rounds);
         return event;
