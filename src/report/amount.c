@@ -82,8 +82,9 @@ struct scale scale_for(struct arena *arena, const char *unit, double typical, in
 static int supported_digits(const struct metric *metric, const struct summary *summary)
 {
     bool is_measured = system_field_find(metric->name) && !text_equal(metric->name, "stdout_bytes");
+    bool is_rate = metric->unit && unit_find(str_of(metric->unit)).dimension == DIMENSION_RATE;
     if (summary->min == summary->max)
-        return is_measured ? USUAL_DIGITS : EXACT_DIGITS;
+        return is_measured || is_rate ? USUAL_DIGITS : EXACT_DIGITS;
     double uncertainty = summary->stddev / sqrt((double)summary->samples.count);
     double digits = floor(log10(fabs(summary->median) / uncertainty)) + 1;
     return digits > USUAL_DIGITS ? (int)fmin(digits, is_measured ? 4 : EXACT_DIGITS) : USUAL_DIGITS;
@@ -117,6 +118,13 @@ bool summaries_share_scale(const struct summary *const *summaries, size_t count)
     return most <= least * 3000;
 }
 
+/* Whoever asks for ms expects ms, as long as the amounts read well in them. */
+static bool suits_own_unit(const struct metric *metric, double least, double most)
+{
+    struct unit unit = metric->unit ? unit_find(str_of(metric->unit)) : (struct unit){DIMENSION_NONE, 1, 1};
+    return unit.times != unit.per && least >= 0.01 && most < 1000;
+}
+
 struct scale scale_for_summaries(struct arena *arena, const struct metric *metric,
                                  const struct summary *const *summaries, size_t count)
 {
@@ -129,7 +137,8 @@ struct scale scale_for_summaries(struct arena *arena, const struct metric *metri
         tick = fmin(tick, finest_step(summaries[i]));
     }
     /* 850 ms beside 1,200 ms, but 0.09 GB/s beside 98 GB/s. */
-    struct scale scale = scale_for(arena, metric->unit, most <= least * 12 ? least : sqrt(least) * sqrt(most), digits);
+    double typical = most <= least * 12 ? least : sqrt(least) * sqrt(most);
+    struct scale scale = scale_for(arena, metric->unit, suits_own_unit(metric, least, most) ? 1 : typical, digits);
     scale.yardstick = most <= least * 1.5 ? most : 0;
     scale.tick = count ? tick : 0;
     return scale;

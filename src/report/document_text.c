@@ -1,4 +1,5 @@
 /* The report on a terminal. */
+#include "base/utf8.h"
 #include "report/document.h"
 #include "report/terminal.h"
 #include "report/writers.h"
@@ -26,14 +27,36 @@ static bool needs_gap(enum block_kind before, enum block_kind kind)
              (before == kind || before == BLOCK_DETAIL || (before == BLOCK_COMMAND && kind == BLOCK_ITEM)));
 }
 
+/* A row of a program's table reads better on one line, even if its columns then shift. */
+static void squeeze_blanks(struct buffer *line)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < line->len; i++)
+        if (line->data[i] != ' ' || (kept && line->data[kept - 1] != ' '))
+            line->data[kept++] = line->data[i];
+    buffer_set_len(line, kept);
+}
+
+/* A path that is broken cannot be pasted. */
+static bool ends_with_path(struct str line)
+{
+    const char *blank = memrchr(line.data, ' ', line.len);
+    return str_starts_with(str_skip(line, blank ? (size_t)(blank + 1 - line.data) : 0), "/");
+}
+
 static void add_log(struct buffer *out, const char *log, const struct report_style *style)
 {
     for (struct str rest = str_of(log), line; str_next_piece(&rest, '\n', &line);) {
         AUTO_BUFFER clean = {0};
         terminal_add_clean(&clean, line, style);
+        size_t room = style->width > 16 ? style->width - 6 : 10;
+        if (utf8_width(buffer_str(&clean)) > room && ends_with_path(buffer_str(&clean)))
+            room = SIZE_MAX;
+        if (utf8_width(buffer_str(&clean)) > room)
+            squeeze_blanks(&clean);
         struct str unwritten = buffer_str(&clean);
         do {
-            struct str part = terminal_take_line(&unwritten, style->width > 16 ? style->width - 6 : 10);
+            struct str part = terminal_take_line(&unwritten, room);
             terminal_add_toned(out, str_of(style->unicode ? "    │" : "    |"), TONE_FAINT, style);
             buffer_printf(out, "%s%.*s\n", part.len ? " " : "", STR_ARG(part));
         } while (unwritten.len);

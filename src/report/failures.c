@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "report/prose.h"
 
-enum { EXCERPT_LINES = 10, EXCERPT_WIDTH = 240 };
+enum { EXCERPT_LINES = 10, LAST_WORDS_LINES = 2, EXPLANATION_LINES = 40, EXCERPT_WIDTH = 240 };
 
 void likeness_add(struct buffer *out, const char *text)
 {
@@ -73,10 +73,10 @@ const char *log_path(struct arena *arena, const struct record *record, const cha
     return log && record->folder ? path_join(arena, record->folder, log) : NULL;
 }
 
-const char *log_excerpt(struct arena *arena, const char *tail)
+static const char *excerpt(struct arena *arena, const char *tail, size_t most_lines)
 {
     struct texts lines = {0};
-    struct str rest = last_lines(tail, EXCERPT_LINES), line;
+    struct str rest = last_lines(tail, most_lines), line;
     if (!rest.len)
         return NULL;
     while (str_next_piece(&rest, '\n', &line)) {
@@ -84,4 +84,23 @@ const char *log_excerpt(struct arena *arena, const char *tail)
         ARRAY_ADD(arena, &lines, prose_shorten(arena, arena_str(arena, line), EXCERPT_WIDTH));
     }
     return texts_join(arena, &lines, "\n");
+}
+
+const char *log_excerpt(struct arena *arena, const char *tail)
+{
+    return excerpt(arena, tail, EXCERPT_LINES);
+}
+
+const char *log_last_words(struct arena *arena, const char *tail)
+{
+    return excerpt(arena, tail, LAST_WORDS_LINES);
+}
+
+const char *trial_excerpt(struct arena *arena, const struct trial *trial)
+{
+    const struct trial_extras *extras = trial_extras(trial);
+    bool is_explanation = false;
+    FOR_EACH (finding, &extras->seen)
+        is_explanation = is_explanation || text_equal(value_get_text(finding->value, "explanation"), extras->log_tail);
+    return excerpt(arena, extras->log_tail, extras->log_tail && is_explanation ? EXPLANATION_LINES : EXCERPT_LINES);
 }

@@ -9,6 +9,8 @@
 /* From here on, "2.3× slower" is easier to picture than a percentage. */
 #define LARGE_FACTOR 1.5
 
+enum { MOST_DECIMALS = 5 };
+
 enum manner { MANNER_SPEED, MANNER_SIZE, MANNER_LEVEL };
 
 static enum manner manner_of(const struct metric *metric)
@@ -28,6 +30,21 @@ const char *wording_direction(const struct metric *metric, bool rises)
     if (manner == MANNER_SIZE)
         return rises ? "larger" : "smaller";
     return rises ? "higher" : "lower";
+}
+
+bool wording_is_speed(const struct metric *metric)
+{
+    return manner_of(metric) == MANNER_SPEED;
+}
+
+bool wording_counts_workers(const char *axis)
+{
+    static const char *const words[] = {"thread", "core",  "cpus", "job",  "proc",
+                                        "worker", "ranks", "node", "gpus", "tasks"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(axis, words[i]))
+            return !strcasestr(axis, "numa");
+    return text_equal(axis, "np");
 }
 
 const char *wording_best(const struct metric *metric)
@@ -68,10 +85,21 @@ static const char *percent(struct arena *arena, double ratio, int decimals, bool
                      : arena_printf(arena, "%.*f%%", decimals, fabs(amount));
 }
 
+/* As many more as it takes to show that an end of an interval is not at zero. */
+static int decimals_to_show(double ratio, int decimals)
+{
+    while (ratio != 1 && decimals < MOST_DECIMALS && fabs(ratio - 1) * 100 < 0.5 * exp10(-decimals))
+        decimals++;
+    return decimals;
+}
+
 static const char *factor(struct arena *arena, double ratio, struct change change)
 {
     bool is_tight = has_interval(change) && change.high < change.low * 1.1;
-    return scale_amount(arena, (struct scale){1, "×", is_tight ? 3 : 2}, ratio);
+    int digits = is_tight ? 3 : 2;
+    while (ratio > 1 && digits < MOST_DECIMALS && ratio - 1 < 0.5 * exp10(1 - digits))
+        digits++;
+    return scale_amount(arena, (struct scale){1, "×", digits}, ratio);
 }
 
 /* The ends of the interval: as factors beside a large change, else as percentages. */
@@ -79,9 +107,12 @@ static void interval_ends(struct arena *arena, struct change change, bool with_s
 {
     bool large = is_large(change.ratio), reversed = change.ratio < 1 && (large || !with_signs);
     const double ratios[] = {reversed ? change.high : change.low, reversed ? change.low : change.high};
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < 2; i++) {
+        int decimals = percent_decimals(change);
+        decimals = change.low > 1 || change.high < 1 ? decimals_to_show(ratios[i], decimals) : decimals;
         ends[i] = large ? factor(arena, reversed ? 1 / ratios[i] : ratios[i], change)
-                        : percent(arena, ratios[i], percent_decimals(change), with_signs);
+                        : percent(arena, ratios[i], decimals, with_signs);
+    }
 }
 
 /* "9.8% slower", "2.3× faster" */
@@ -123,14 +154,24 @@ static const char *ratio_range(struct arena *arena, struct change change, bool w
     return range(arena, ends[0], ends[1]);
 }
 
+/* "18% faster": one end of an interval that has ends on both sides. */
+static const char *end_in_words(struct arena *arena, const struct metric *metric, double end, struct change change)
+{
+    const char *size = is_large(end) ? factor(arena, fmax(end, 1 / end), change)
+                                     : percent(arena, end, decimals_to_show(end, percent_decimals(change)), false);
+    return arena_printf(arena, "%s %s", size, wording_direction(metric, end > 1));
+}
+
 const char *wording_change(struct arena *arena, const struct metric *metric, struct change change,
                            const char *reference)
 {
     if (change.ratio == 1)
         return arena_printf(arena, "level with %s%s", reference, ratio_range(arena, change, true));
-    bool one_sided = change.ratio > 1 ? change.low >= 1 : change.high <= 1;
-    return arena_printf(arena, "%s than %s%s", size_and_direction(arena, metric, change), reference,
-                        ratio_range(arena, change, !one_sided));
+    const char *interval = has_interval(change) && change.low < 1 && change.high > 1
+                               ? range(arena, end_in_words(arena, metric, change.low, change),
+                                       end_in_words(arena, metric, change.high, change))
+                               : ratio_range(arena, change, false);
+    return arena_printf(arena, "%s than %s%s", size_and_direction(arena, metric, change), reference, interval);
 }
 
 static struct change change_of(const struct comparison *comparison)
@@ -141,6 +182,12 @@ static struct change change_of(const struct comparison *comparison)
 static bool has_ratio(const struct comparison *comparison)
 {
     return isfinite(comparison->ratio) && comparison->ratio > 0;
+}
+
+/* The verdict rests on which side was greater, but the interval also has to cover what rounding hid. */
+static bool is_too_coarse(const struct comparison *c)
+{
+    return (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE) && c->low < 1 && c->high > 1;
 }
 
 /* Above 0 if the variant's values are the greater. */
@@ -167,7 +214,7 @@ const char *wording_comparison_change(struct arena *arena, const struct metric *
 {
     if (comparison->verdict == VERDICT_INVALID)
         return "";
-    if (comparison->noisy)
+    if (comparison->noisy || is_too_coarse(comparison))
         return lean_of(comparison) == 0 ? "level" : wording_direction(metric, lean_of(comparison) > 0);
     if (has_ratio(comparison))
         return wording_ratio(arena, metric, change_of(comparison));
@@ -187,6 +234,8 @@ const char *wording_comparison_interval(struct arena *arena, const struct metric
         return "";
     if (comparison->noisy)
         return "noisy";
+    if (is_too_coarse(comparison))
+        return "coarse";
     if (has_ratio(comparison))
         return wording_interval(arena, change_of(comparison));
     if (!has_difference_interval(comparison))
@@ -248,6 +297,8 @@ const char *wording_comparison(struct arena *arena, const struct metric *metric,
         return arena_printf(arena, "level with %s", reference);
     if (c->noisy)
         return wording_noisy_change(arena, metric, lean_of(c) > 0, reference);
+    if (is_too_coarse(c))
+        return arena_printf(arena, "%s than %s (printed too coarsely to say by how much)", direction, reference);
     if (has_ratio(c))
         return wording_change(arena, metric, change_of(c), reference);
     const char *interval = !has_difference_interval(c) ? ""

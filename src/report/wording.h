@@ -6,6 +6,10 @@
 
 /* What a metric's values are called as they rise or fall: slower and faster, larger and smaller, higher and lower. */
 const char *wording_direction(const struct metric *metric, bool rises);
+/* A time that should fall, or a rate that should rise. */
+bool wording_is_speed(const struct metric *metric);
+/* Whether an axis of this name counts threads, ranks or the like. */
+bool wording_counts_workers(const char *axis);
 /* "fastest", "smallest", "highest": of the best value. */
 const char *wording_best(const struct metric *metric);
 

@@ -99,7 +99,7 @@ def test_the_filter_takes_words_and_exclusions(browser, show):
 def test_all_of_ten_thousand_cases_can_be_reached(browser, show):
     show(shapes.many_cases())
     assert len(column(browser, 0)) == 100 and column(browser, 0)[0] == "test-777"
-    click_title(browser, "case")
+    click_title(browser, "test")
     assert column(browser, 0)[8:12] == ["test-8", "test-9", "test-10", "test-11"]
     browser.driver.find_element(By.CSS_SELECTOR, "button.more").click()
     assert len(column(browser, 0)) == 1100

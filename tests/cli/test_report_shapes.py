@@ -101,7 +101,7 @@ def test_alike_failures_are_folded_and_tolerated_ones_are_apart():
     text = report(made_up(trial, matrix={"n": [1, 2, 3, 4]}, rounds=2))
     assert "FAILED: 6 of 16 trials." in text.split("\n\n")[1]
     failures, tolerated = text.split("Tolerated failures")
-    assert failures.count("no memory for") == 1 and "6 trials of b in n=1, b in n=2 and b in n=3" in failures
+    assert failures.count("no memory for") == 1 and "6 trials of b in n=1, 2 and 3" in failures
     assert "    runs/demo/trials/1/stderr\n" in failures
     assert "failed (too-big): exit code 1" in tolerated
 

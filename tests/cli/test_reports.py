@@ -96,7 +96,7 @@ def test_csv_text_is_no_formula_and_no_two_columns_share_a_name(demo):
 
 def test_the_answer_comes_first_and_the_command_last(demo):
     for text in demo.stdout, (demo.folder / "report.md").read_text().replace("`", ""):
-        marks = ["The gate failed", "3 worse", "Comparisons of took", "status: old, x", "Totals",
+        marks = ["The gate failed", "By the sum of took", "3 worse", "Totals", "Comparisons of took", "status: old, x",
                  "assay run --fail-if-worse 10"]
         places = [flat(text).index(mark) for mark in marks]
         assert places == sorted(places)

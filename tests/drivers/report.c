@@ -60,8 +60,11 @@ static struct outline read_outline(struct arena *arena, struct value run)
 
 static void add_trial(struct record *record, struct value item)
 {
-    struct trial_extras extras = {value_get_text(item, "failure"), value_get_text(item, "reason"),
-                                  value_get_text(item, "log"), value_get_text(item, "tail"),
+    struct trial_extras extras = {value_get_text(item, "failure"),
+                                  value_get_text(item, "reason"),
+                                  value_get_text(item, "log"),
+                                  value_get_text(item, "tail"),
+                                  .penalties = value_get_map(item, "penalties"),
                                   .facts = value_get_map(item, "facts")};
     struct trial trial = {index_of(item, "case"),
                           index_of(item, "variant"),

@@ -60,7 +60,7 @@ static void add_case_commands(struct table *table, const struct story *story, si
 static void add_commands(struct page *page, const struct story *story)
 {
     struct table table = {story->arena};
-    table_add_column(&table, (struct column){"case", COLUMN_NAME});
+    table_add_column(&table, (struct column){story_case_title(story), COLUMN_NAME});
     table_add_column(&table, (struct column){"variant", COLUMN_NAME});
     table_add_column(&table, (struct column){"command", COLUMN_TEXT});
     for (size_t i = 0; i < story->outline->cases.count && table.rows.count < MOST_COMMANDS; i++)

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_METRICS_APART = 3 };
+
 static void tell_incomplete(struct story *story)
 {
     const struct record *record = story->record;
@@ -68,16 +70,6 @@ static void tell_gate(struct story *story)
                   story_message(story, text));
 }
 
-/* The metric is named, unless it is plainly the time that the commands took. */
-static const char *metric_phrase(const struct story *story, size_t metric_index, const char *format)
-{
-    const char *name = story_metric(story, metric_index)->name;
-    bool is_alone = !story->rivalries.count || story->rivalries.items[0].metric_index ==
-                                                   story->rivalries.items[story->rivalries.count - 1].metric_index;
-    return is_alone && text_equal(name, "wall") ? ""
-                                                : arena_printf(story->arena, format, prose_name(story->arena, name));
-}
-
 static bool is_control(const struct story *story, size_t variant_index)
 {
     return story->outline->variants.items[variant_index].is_control;
@@ -90,7 +82,7 @@ static void tell_sentence(struct story *story, const struct comparison *comparis
                                             story->mentions[comparison->reference->variant_index]);
     story_say(story, BLOCK_STATEMENT, is_control(story, variant) ? TONE_FAINT : wording_tone(comparison), "%s%s%s",
               is_control(story, variant) ? "Noise floor: " : "",
-              metric_phrase(story, comparison->variant->metric_index, "%s: "), sentence);
+              story_metric_phrase(story, comparison->variant->metric_index, "%s: "), sentence);
     story_tell_changed_facts(story, comparison);
 }
 
@@ -144,12 +136,13 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     FOR_EACH (comparison, comparisons) {
         double distance =
             fabs(comparison_badness(story_metric(story, (*comparison)->variant->metric_index), *comparison));
-        bool is_shown = (*comparison)->verdict == verdict;
         /* A verdict comes before any hint. */
-        if (is_shown && extreme && extreme->verdict != verdict)
-            furthest = -1;
+        bool is_shown = (*comparison)->verdict == verdict,
+             outranks = is_shown && extreme && extreme->verdict != verdict;
         bool is_hinted = (*comparison)->hint == verdict && (!extreme || extreme->verdict != verdict);
-        if ((is_shown || is_hinted) && distance > furthest) {
+        bool is_measured =
+            !story_is_penalty(story, (*comparison)->variant) && !story_is_penalty(story, (*comparison)->reference);
+        if ((is_shown || is_hinted) && is_measured && (outranks || distance > furthest)) {
             extreme = *comparison;
             furthest = distance;
         }
@@ -159,27 +152,44 @@ static void tell_extreme(struct story *story, const struct comparison_list *comp
     const struct metric *metric = story_metric(story, extreme->variant->metric_index);
     const char *place = story_place(story, extreme->variant),
                *causes = wording_causes(story->arena, metric, extreme, 1);
-    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "%s%s%s: %s %s %s%s%s.", verdict == VERDICT_WORSE ? "Worst" : "Best",
+    bool mixes_metrics = comparisons->items[0]->variant->metric_index !=
+                         comparisons->items[comparisons->count - 1]->variant->metric_index;
+    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Largest %s%s%s%s%s: %s %s %s%s%s.",
+              extreme->verdict == verdict ? "" : "likely ", verdict == VERDICT_WORSE ? "loss" : "gain",
+              mixes_metrics ? story_metric_phrase(story, extreme->variant->metric_index, " of %s") : "",
               *place ? ", in " : "", place, story->mentions[extreme->variant->variant_index],
               extreme->verdict == verdict ? "is" : "measured",
               wording_comparison(story->arena, metric, extreme, story->mentions[extreme->reference->variant_index]),
               *causes ? "; " : "", causes);
 }
 
-/* One noisy ratio spoils the mean of them all, so then there is no figure to give. */
+/* One noisy ratio spoils the mean of them all, so then there is no figure to give. And where the spec asks for a
+ * total, a second way of adding up could only name a second winner. */
 static void tell_geomean(struct story *story, const struct geomean *geomean, bool names_metric)
 {
-    if (!geomean || !isfinite(geomean->ratio) || geomean->count + geomean->left_out.names.count < 2 ||
-        story_is_noisy(story, geomean))
+    if (!geomean || !isfinite(geomean->ratio) || geomean->count < 2 || story_is_noisy(story, geomean) ||
+        story_metric(story, geomean->metric_index)->total != TOTAL_NONE)
         return;
     const struct metric *metric = story_metric(story, geomean->metric_index);
     const char *change =
         wording_change(story->arena, metric, (struct change){geomean->ratio, geomean->low, geomean->high},
                        story->mentions[geomean->reference_index]);
-    story_say(story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s%s%s: %s%s%s.", count_text(story->arena, geomean->count),
-              names_metric ? ", in " : "", names_metric ? prose_name(story->arena, metric->name) : "", change,
-              geomean->left_out.names.count ? ", leaving out " : "",
-              prose_names(story->arena, &geomean->left_out.phrases, 4));
+    bool has_interval = isfinite(geomean->low) && isfinite(geomean->high);
+    bool is_open = geomean->low <= 1 && geomean->high >= 1 && geomean->ratio != 1;
+    story_say(
+        story, BLOCK_DETAIL, TONE_PLAIN, "Geomean of %s%s%s: %s%s%s%s%s.", count_text(story->arena, geomean->count),
+        names_metric ? ", in " : "", names_metric ? prose_name(story->arena, metric->name) : "",
+        has_interval ? "" : "measured ", change, has_interval && is_open ? ", which may be chance" : "",
+        geomean->left_out.names.count ? ", leaving out " : "", story_case_list(story, &geomean->left_out.phrases, 4));
+}
+
+static void tell_companions(struct story *story, const struct rivalry *rivalry)
+{
+    FOR_EACH (index, &story->companions)
+        FOR_EACH (geomean, &story->analysis->geomeans)
+            if (geomean->metric_index == *index && geomean->variant_index == rivalry->variant_index &&
+                geomean->reference_index == rivalry->reference_index)
+                tell_geomean(story, geomean, true);
 }
 
 static const char *caveat(const struct story *story)
@@ -193,51 +203,52 @@ static void tell_rivalry(struct story *story, const struct rivalry *rivalry)
     score_add(&score, &rivalry->comparisons);
     story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s%s against %s%s%s: %s.",
               is_control(story, rivalry->variant_index) ? "Noise floor: " : "", story->mentions[rivalry->variant_index],
-              story->mentions[rivalry->reference_index], metric_phrase(story, rivalry->metric_index, ", in %s"),
+              story->mentions[rivalry->reference_index], story_metric_phrase(story, rivalry->metric_index, ", in %s"),
               caveat(story), score_text(story->arena, &score));
     tell_extreme(story, &rivalry->comparisons, VERDICT_WORSE);
     if (story->rivalries.count <= 2 || !(score.verdicts[VERDICT_WORSE] + score.hints[VERDICT_WORSE]))
         tell_extreme(story, &rivalry->comparisons, VERDICT_BETTER);
-    tell_geomean(story, rivalry->geomean, false);
-    FOR_EACH (geomean, &story->analysis->geomeans)
-        if (rivalry->metric_index == 0 && geomean->variant_index == rivalry->variant_index &&
-            geomean->reference_index == rivalry->reference_index && story_tells_with_rivalry(story, geomean))
-            tell_geomean(story, geomean, true);
+    bool has_companions = rivalry->metric_index == 0 && story->companions.count;
+    tell_geomean(story, rivalry->geomean, has_companions);
+    if (has_companions)
+        tell_companions(story, rivalry);
+}
+
+/* Of one metric, or of all there are. */
+static void tell_rivalries(struct story *story, const struct rivalry *rivalries, size_t count)
+{
+    struct comparison_list comparisons = {0};
+    bool has_one_reference = true, has_one_metric = rivalries->metric_index == rivalries[count - 1].metric_index;
+    for (size_t i = 0; i < count; i++) {
+        has_one_reference = has_one_reference && rivalries[i].reference_index == rivalries->reference_index;
+        FOR_EACH (comparison, &rivalries[i].comparisons)
+            ARRAY_ADD(story->arena, &comparisons, *comparison);
+    }
+    struct score score = {0};
+    score_add(&score, &comparisons);
+    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s%s%s: %s.", has_one_reference ? "Against" : "Of",
+              has_one_reference ? story->mentions[rivalries->reference_index]
+                                : count_of(story->arena, score.count, "comparison"),
+              has_one_metric ? story_metric_phrase(story, rivalries->metric_index, ", in %s") : "", caveat(story),
+              score_text(story->arena, &score));
+    /* The largest gain need not have the best median, and only one of them can be called the best. */
+    if (!story->is_one_series || !story_tell_winner(story, rivalries->metric_index, BLOCK_DETAIL))
+        tell_extreme(story, &comparisons, VERDICT_BETTER);
+    tell_extreme(story, &comparisons, VERDICT_WORSE);
 }
 
 static void tell_all_rivalries(struct story *story)
 {
-    struct score score = {0};
-    score_add(&score, &story->judged);
-    const char *against = story->is_one_table ? story->mentions[story->rivalries.items[0].reference_index] : NULL;
-    story_say(story, BLOCK_STATEMENT, score_tone(&score), "%s %s%s: %s.", against ? "Against" : "Of",
-              against ? against : count_of(story->arena, score.count, "comparison"), caveat(story),
-              score_text(story->arena, &score));
-    tell_extreme(story, &story->judged, VERDICT_WORSE);
-    tell_extreme(story, &story->judged, VERDICT_BETTER);
-}
-
-/* A rank is no verdict, so this speaks only of medians. */
-static void tell_best_median(struct story *story)
-{
-    const struct summary *best = NULL;
-    size_t ranked = 0, firsts = 0;
-    FOR_EACH (summary, &story->analysis->summaries) {
-        if (is_control(story, summary->variant_index))
-            continue;
-        ranked += summary->metric_index == 0;
-        if (summary->metric_index == 0 && summary->rank == 1 && firsts++ == 0)
-            best = summary;
+    const struct rivalry *rivalries = story->rivalries.items;
+    size_t count = story->rivalries.count, metrics = 0;
+    for (size_t i = 0; i < count; i++)
+        metrics += i == 0 || rivalries[i].metric_index != rivalries[i - 1].metric_index;
+    for (size_t from = 0, to = 0; from < count; from = to) {
+        while (to < count &&
+               (metrics > MOST_METRICS_APART || rivalries[to].metric_index == rivalries[from].metric_index))
+            to++;
+        tell_rivalries(story, &rivalries[from], to - from);
     }
-    if (firsts != 1 || ranked < 3 || story->analysis->cases[0].invalid)
-        return;
-    FOR_EACH (comparison, &story->judged)
-        if ((*comparison)->variant == best && (*comparison)->verdict == VERDICT_BETTER && story->is_one_table)
-            return; /* it has just been named */
-    const struct metric *metric = story_metric(story, 0);
-    story_say(story, BLOCK_STATEMENT, TONE_PLAIN, "By its median%s, %s is the %s of the %s.",
-              metric_phrase(story, 0, " %s"), story->mentions[best->variant_index], wording_best(metric),
-              count_text(story->arena, ranked));
 }
 
 static void tell_statuses(struct story *story)
@@ -271,21 +282,20 @@ static void tell_statuses(struct story *story)
 
 void story_tell_answer(struct story *story)
 {
-
     if (story->plan.can_fold || !story->is_one_series)
         tell_gate(story);
+    story_tell_sweeps(story);
+    story_tell_standings(story);
     if (story->is_in_sentences) {
         FOR_EACH (comparison, &story->judged)
             tell_sentence(story, *comparison);
+        story_tell_winner(story, 0, BLOCK_STATEMENT);
     } else if (story->is_by_rivalry) {
         FOR_EACH (rivalry, &story->rivalries)
             tell_rivalry(story, rivalry);
     } else {
         tell_all_rivalries(story);
     }
-
-    if (story->is_one_series)
-        tell_best_median(story);
     tell_statuses(story);
     if (!story->plan.can_fold && story->is_one_series)
         tell_gate(story);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum { CHANGE, INTERVAL, VERDICT };
+/* Which columns go first when the table is too wide. The values of a row tend to say the same thing twice. */
+enum { SPARE_OTHER_FIELD = 1, SPARE_MEDIANS, SPARE_OTHER_IN_ROW, SPARE_PLOT, SPARE_ROUNDS };
 enum { MOST_ROWS_IN_PLAN_ORDER = 100 }; /* a page shows no more at first, so beyond that the worst must lead */
 
 struct entry {
@@ -28,6 +30,11 @@ size_t story_add_change_columns(struct story *story, struct table *table, const 
     return first;
 }
 
+static bool are_both_penalties(const struct story *story, const struct comparison *comparison)
+{
+    return story_is_penalty(story, comparison->variant) && story_is_penalty(story, comparison->reference);
+}
+
 void story_fill_change(struct story *story, struct cell *cells, const struct comparison *comparison)
 {
     const struct metric *metric = story_metric(story, comparison->variant->metric_index);
@@ -38,6 +45,10 @@ void story_fill_change(struct story *story, struct cell *cells, const struct com
                                  tone == TONE_CAUTION ? TONE_PLAIN : tone, badness);
     cells[INTERVAL] = cell_ordered(wording_comparison_interval(story->arena, metric, comparison), TONE_PLAIN, badness);
     cells[VERDICT] = (struct cell){comparison->gate == GATE_FAILED ? "fails gate" : wording_verdict(comparison), tone};
+    if (are_both_penalties(story, comparison)) {
+        cells[CHANGE] = (struct cell){"both failed", TONE_FAINT};
+        cells[INTERVAL] = (struct cell){0};
+    }
 }
 
 static int band_of(const struct comparison *comparison)
@@ -106,7 +117,7 @@ static void add_plots(struct story *story, struct table *table, size_t column, c
                             NAN,
                             (log(c->ratio) - left) / span,
                             -left / span};
-        if (can_plot(c))
+        if (can_plot(c) && !are_both_penalties(story, c))
             table->rows.items[i].cells[column] =
                 (struct cell){.tone = wording_tone(c), .plot = arena_copy(story->arena, &plot, 1, sizeof plot)};
     }
@@ -120,9 +131,12 @@ static void add_medians(struct story *story, struct table *table, size_t column,
         sides[2 * i + 1] = entries->items[i].comparison->variant;
     }
     struct scale *scales = story_scales(story, story_metric(story, sides[0]->metric_index), sides, 2 * entries->count);
-    for (size_t i = 0; i < 2 * entries->count; i++)
-        table->rows.items[i / 2].cells[column + i % 2] =
-            cell_ordered(scale_amount(story->arena, scales[i], sides[i]->median), TONE_PLAIN, sides[i]->median);
+    for (size_t i = 0; i < 2 * entries->count; i++) {
+        const char *median = scale_amount(story->arena, scales[i], sides[i]->median);
+        table->rows.items[i / 2].cells[column + i % 2] = story_is_penalty(story, sides[i])
+                                                             ? cell_ordered("penalty", TONE_CAUTION, sides[i]->median)
+                                                             : cell_ordered(median, TONE_PLAIN, sides[i]->median);
+    }
 }
 
 static const char *pair_name(const struct story *story, const struct comparison *comparison)
@@ -137,47 +151,28 @@ static bool is_same_pair(const struct comparison *a, const struct comparison *b)
            a->reference->variant_index == b->reference->variant_index;
 }
 
-const char *story_remark_on(const struct story *story, const struct comparison *comparison)
+static struct str place_key(struct arena *arena, const struct comparison *c, size_t metric_index)
 {
-    struct texts parts = {0};
-    const char *cause =
-        wording_causes(story->arena, story_metric(story, comparison->variant->metric_index), comparison, 1);
-    if (*cause)
-        ARRAY_ADD(story->arena, &parts, cause);
-    if (comparison->lost_rounds)
-        ARRAY_ADD(story->arena, &parts,
-                  arena_printf(story->arena, "%s lost to failures",
-                               count_of(story->arena, comparison->lost_rounds, "round")));
-    if (comparison->gate == GATE_OPEN)
-        ARRAY_ADD(story->arena, &parts, "the gate stayed open");
-    return parts.count ? texts_join(story->arena, &parts, "; ") : NULL;
+    const size_t key[] = {c->variant->case_index, (size_t)c->variant->keys, metric_index, c->variant->variant_index,
+                          c->reference->variant_index};
+    return (struct str){arena_copy(arena, key, 1, sizeof key), sizeof key};
 }
 
-/* The comparison of another metric for the same series and pair, or NULL. It comes later in the series. */
-static const struct comparison *companion_of(const struct story *story, const struct comparison *first,
-                                             size_t metric_index)
+/* The change in each companion metric, of the same pair, case and series. */
+static void add_companions(struct story *story, struct table *table, size_t column, const struct entries *entries)
 {
-    const struct comparison *next = first,
-                            *end = story->analysis->comparisons.items + story->analysis->comparisons.count;
-    for (; next < end && next->variant->case_index == first->variant->case_index &&
-           next->variant->keys == first->variant->keys;
-         next++)
-        if (next->variant->metric_index == metric_index && is_same_pair(next, first))
-            return next;
-    return NULL;
-}
-
-static void fill_companions(struct story *story, struct cell *cells, const struct comparison *comparison)
-{
-    for (size_t i = 0; comparison->variant->metric_index == 0 && i < story->outline->metrics.count; i++) {
-        if (!story_is_companion(story, i))
-            continue;
-        const struct metric *metric = story_metric(story, i);
-        const struct comparison *other = companion_of(story, comparison, i);
-        if (other && comparison->verdict != VERDICT_INVALID)
-            *cells = cell_ordered(wording_comparison_change(story->arena, metric, other), TONE_PLAIN,
-                                  comparison_badness(metric, other));
-        cells++;
+    AUTO_ARENA scratch = {0};
+    struct lookup rows = {0};
+    for (size_t i = 0; i < entries->count; i++)
+        for (size_t k = 0; k < story->companions.count; k++)
+            lookup_add(&rows, &scratch, place_key(&scratch, entries->items[i].comparison, story->companions.items[k]),
+                       i * story->companions.count + k);
+    FOR_EACH (c, &story->analysis->comparisons) {
+        const struct metric *metric = story_metric(story, c->variant->metric_index);
+        size_t at = lookup_find(&rows, place_key(&scratch, c, c->variant->metric_index));
+        if (at != NO_INDEX && !story->analysis->cases[c->variant->case_index].invalid)
+            table->rows.items[at / story->companions.count].cells[column + at % story->companions.count] = cell_ordered(
+                wording_comparison_change(story->arena, metric, c), TONE_PLAIN, comparison_badness(metric, c));
     }
 }
 
@@ -192,22 +187,23 @@ static struct table *make_table(struct story *story, const struct entries *entri
         has_one_reference =
             has_one_reference && entry->comparison->reference->variant_index == first->reference->variant_index;
     struct table *table = story_new_table(story);
-    table_add_column(table, (struct column){"case", COLUMN_NAME});
+    table_add_column(table, (struct column){story_case_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){story_series_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){"variant", COLUMN_NAME});
     table_add_column(table, (struct column){"against", COLUMN_NAME});
     const char *reference = has_one_reference ? story->mentions[first->reference->variant_index] : "reference";
-    size_t medians = table_add_column(table, (struct column){reference, COLUMN_NUMBER, 1});
+    size_t medians = table_add_column(table, (struct column){reference, COLUMN_NUMBER, SPARE_MEDIANS});
     table_add_column(table, (struct column){is_titled ? story->mentions[first->variant->variant_index] : "median",
-                                            COLUMN_NUMBER, 1});
+                                            COLUMN_NUMBER, SPARE_MEDIANS});
     size_t change = story_add_change_columns(story, table, "change");
     size_t companions = table->columns.count;
-    for (size_t i = 0; i < story->outline->metrics.count; i++)
-        if (story_is_companion(story, i))
-            table_add_column(table,
-                             (struct column){prose_text(story->arena, story_metric(story, i)->name), COLUMN_NUMBER, 1});
-    size_t rounds = table_add_column(table, (struct column){first->paired ? "rounds" : "n", COLUMN_NUMBER, 4});
-    size_t plot = table_add_column(table, (struct column){"", COLUMN_PLOT, 3});
+    FOR_EACH (index, &story->companions)
+        table_add_column(table,
+                         (struct column){prose_text(story->arena, story_metric(story, *index)->name), COLUMN_NUMBER,
+                                         first->variant->keys->count ? SPARE_OTHER_IN_ROW : SPARE_OTHER_FIELD});
+    size_t rounds =
+        table_add_column(table, (struct column){first->paired ? "rounds" : "n", COLUMN_NUMBER, SPARE_ROUNDS});
+    size_t plot = table_add_column(table, (struct column){"", COLUMN_PLOT, SPARE_PLOT});
 
     FOR_EACH (entry, entries) {
         const struct comparison *c = entry->comparison;
@@ -216,7 +212,6 @@ static struct table *make_table(struct story *story, const struct entries *entri
             row->heading = arena_printf(story->arena, "… %s more …", count_text(story->arena, entry->gap_before));
         else if (pairing == PAIR_IN_HEADINGS && (entry == entries->items || !is_same_pair(c, entry[-1].comparison)))
             row->heading = pair_name(story, c);
-        row->remark = story_remark_on(story, c);
         row->cells[0].text = story_case_name(story, c->variant->case_index);
         row->cells[1].text = story_series_name(story, c->variant->keys);
         row->cells[2].text = pairing == PAIR_IN_COLUMNS ? story->labels[c->variant->variant_index] : NULL;
@@ -224,9 +219,10 @@ static struct table *make_table(struct story *story, const struct entries *entri
             pairing == PAIR_IN_COLUMNS && !has_one_reference ? story->labels[c->reference->variant_index] : NULL;
         row->cells[rounds].text = count_text(story->arena, c->rounds);
         story_fill_change(story, &row->cells[change], c);
-        fill_companions(story, &row->cells[companions], c);
     }
     add_medians(story, table, medians, entries);
+    if (first->variant->metric_index == 0 && story->companions.count)
+        add_companions(story, table, companions, entries);
     add_plots(story, table, plot, entries);
     return table;
 }
@@ -255,7 +251,10 @@ static void tell_metric(struct story *story, const struct rivalry *rivalries, si
     story_say(story, BLOCK_HEADING, TONE_PLAIN, "Comparisons of %s (%s is better%s)",
               prose_name(story->arena, metric->name), metric->higher_is_better ? "higher" : "lower",
               is_sorted ? "; worst first" : "");
-    story_add_table(story, make_table(story, &entries, pairing));
+    const struct comparison **of_row = ARENA_ARRAY(story->arena, const struct comparison *, entries.count);
+    for (size_t i = 0; i < entries.count; i++)
+        of_row[i] = entries.items[i].comparison;
+    story_add_remarked_table(story, make_table(story, &entries, pairing), of_row);
     if (hidden_after)
         story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more, none of them worse than these.",
                   count_text(story->arena, hidden_after));

@@ -23,7 +23,7 @@ static void tell_facts(struct story *story)
 {
     const struct outline *outline = story->outline;
     struct table *table = story_new_table(story);
-    table_add_column(table, (struct column){"case", COLUMN_NAME});
+    table_add_column(table, (struct column){story_case_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){"variant", COLUMN_NAME});
     FOR_EACH (name, &outline->facts)
         table_add_column(table, (struct column){prose_text(story->arena, *name), COLUMN_TEXT});

@@ -132,13 +132,23 @@ static void tell_family_grids(struct story *story, const char *metric)
     }
 }
 
+static bool has_one_series_a_case(const struct story *story)
+{
+    const struct summary *last = NULL;
+    FOR_EACH (summary, &story->analysis->summaries) {
+        if (summary->metric_index != 0)
+            continue;
+        if (last && last->case_index == summary->case_index && last->keys != summary->keys)
+            return false;
+        last = summary;
+    }
+    return true;
+}
+
 void story_tell_grids(struct story *story)
 {
-    if (!story->outline->metrics.count)
+    if (!story->outline->metrics.count || !has_one_series_a_case(story))
         return;
-    FOR_EACH (summary, &story->analysis->summaries)
-        if (summary->metric_index == 0 && summary->keys->count)
-            return;
     const char *metric = prose_name(story->arena, story_metric(story, 0)->name);
     size_t variants = story->outline->variants.count;
     if (story->outline->cases.count == 1) {

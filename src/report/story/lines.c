@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { FEWEST_JOINED = 3 };
+
 struct layout {
     const struct story *story;
     struct sheets sheets;
@@ -85,6 +87,34 @@ static void add_case(struct layout *layout, size_t case_index)
         sort_lines_from(home, first);
 }
 
+static bool is_skipped(const struct story *story, size_t case_index)
+{
+    const struct case_analysis *results = &story->analysis->cases[case_index];
+    for (size_t v = 0; v < story->outline->variants.count; v++)
+        if (!results->tallies[v].timed[STATUS_SKIPPED] || results->tallies[v].timed[STATUS_PASS] ||
+            results->tallies[v].failures)
+            return false;
+    return true;
+}
+
+/* Adds the case, or one line for it and the skipped ones after it. Gives how many cases that was. */
+static size_t add_cases(struct layout *layout, size_t first)
+{
+    const struct story *story = layout->story;
+    bool can_join = !story->plan.can_sort && story->plan.most_rows != SIZE_MAX && story->outline->axes.count == 1;
+    size_t skipped = 0;
+    while (can_join && first + skipped < story->outline->cases.count && is_skipped(story, first + skipped))
+        skipped++;
+    if (skipped < FEWEST_JOINED) {
+        add_case(layout, first);
+        return 1;
+    }
+    struct line *line = add_line(layout, layout->sheets.items, first, 0);
+    line->tally = NULL;
+    line->skipped_cases = skipped;
+    return skipped;
+}
+
 struct sheets sheets_make(const struct story *story)
 {
     static const struct members no_keys;
@@ -95,8 +125,8 @@ struct sheets sheets_make(const struct story *story)
     FOR_EACH (summary, &story->analysis->summaries)
         lead = !lead || summary->metric_index < lead->metric_index ? summary : lead;
     sheet_for(&layout, lead ? lead->keys : &no_keys);
-    for (size_t i = 0; layout.sheets.items && i < story->outline->cases.count; i++)
-        add_case(&layout, i);
+    for (size_t i = 0; layout.sheets.items && i < story->outline->cases.count;)
+        i += add_cases(&layout, i);
     return layout.sheets;
 }
 

@@ -8,6 +8,7 @@ struct line {
     const struct members *keys;       /* NULL if the variant gave nothing in this case */
     const struct summary **summaries; /* by metric; NULL for those that it lacks */
     const struct tally *tally;        /* on one line of each case and variant, otherwise NULL */
+    size_t skipped_cases;             /* if not 0, it stands for this many, of which nothing ran */
     double order;                     /* for sorting */
 };
 

@@ -5,10 +5,19 @@
 #include <stdlib.h>
 
 /* Which columns go first when the table is too wide. */
-enum { SPARE_SPREAD = 1, SPARE_PLOT, SPARE_MEMORY, SPARE_RANK, SPARE_COUNT, SPARE_RANGE };
+enum {
+    SPARE_EFFICIENCY = 1,
+    SPARE_SPREAD,
+    SPARE_PLOT,
+    SPARE_MEMORY,
+    SPARE_RANK,
+    SPARE_COUNT,
+    SPARE_RANGE,
+    SPARE_CONSTANT_KEY
+};
 
 struct columns {
-    size_t keys, variant, lead, change, others, shown, status, rank, plot;
+    size_t keys, variant, lead, change, efficiency, others, shown, status, rank, plot;
 };
 
 static const struct summary *lead_of(const struct sheet *sheet, const struct line *line)
@@ -22,13 +31,22 @@ static const char *metric_title(const struct story *story, size_t metric_index)
     return text_equal(name, "max_rss") ? "peak memory" : prose_text(story->arena, name);
 }
 
+static bool is_constant_key(const struct sheet *sheet, size_t key)
+{
+    FOR_EACH (line, &sheet->lines)
+        if (line->keys && !value_equal(line->keys->items[key].value, sheet->keys->items[key].value))
+            return false;
+    return sheet->lines.count > 1;
+}
+
 static struct columns add_columns(struct story *story, struct table *table, const struct sheet *sheet, bool with_change)
 {
     struct columns at = {.change = NO_INDEX};
-    table_add_column(table, (struct column){"case", COLUMN_NAME});
+    table_add_column(table, (struct column){story_case_title(story), COLUMN_NAME});
     at.keys = table->columns.count;
-    FOR_EACH (key, sheet->keys)
-        table_add_column(table, (struct column){prose_text(story->arena, key->name), COLUMN_NAME});
+    for (size_t i = 0; i < sheet->keys->count; i++)
+        table_add_column(table, (struct column){prose_text(story->arena, sheet->keys->items[i].name), COLUMN_NAME,
+                                                is_constant_key(sheet, i) ? SPARE_CONSTANT_KEY : 0});
     at.variant = table_add_column(table, (struct column){"variant", COLUMN_NAME});
     const char *lead = sheet->lead_metric == NO_INDEX ? "" : metric_title(story, sheet->lead_metric);
     at.lead = table_add_column(table, (struct column){lead, COLUMN_NUMBER});
@@ -38,6 +56,7 @@ static struct columns add_columns(struct story *story, struct table *table, cons
     at.rank = table_add_column(table, (struct column){"rank", COLUMN_NUMBER, SPARE_RANK});
     if (with_change)
         at.change = story_add_change_columns(story, table, "change");
+    at.efficiency = table_add_column(table, (struct column){"efficiency", COLUMN_NUMBER, SPARE_EFFICIENCY});
     at.others = table->columns.count;
     for (size_t m = 0; m < story->outline->metrics.count; m++) {
         bool is_spare = !story->is_in_sentences && text_equal(story_metric(story, m)->name, "max_rss");
@@ -60,6 +79,13 @@ static bool is_same_series(const struct line *a, const struct line *b)
 static void fill_names(struct story *story, struct cell *cells, const struct columns *at, const struct line *line,
                        const struct line *above)
 {
+    if (line->skipped_cases) {
+        cells[0].text = arena_printf(story->arena, "%s … %s", story_case_name(story, line->case_index),
+                                     story_case_name(story, line->case_index + line->skipped_cases - 1));
+        cells[at->status] = (struct cell){
+            arena_printf(story->arena, "%s skipped", count_text(story->arena, line->skipped_cases)), TONE_FAINT};
+        return;
+    }
     if (!above || above->case_index != line->case_index)
         cells[0].text = story_case_name(story, line->case_index);
     if (line->keys && (!above || !is_same_series(above, line)))
@@ -109,7 +135,8 @@ static void fill_metric(struct story *story, struct table *table, const struct c
             cell_ordered(scale_amount(story->arena, scales[i], summaries[i]->median), TONE_PLAIN, summaries[i]->median);
         if (is_lead)
             fill_spread(story->arena, &cells[at->lead], summaries[i], scales[i]);
-        if (is_lead && story->outline->variants.count > 2)
+        if (is_lead && story->outline->variants.count > 2 && !story_is_penalty(story, summaries[i]) &&
+            !story->analysis->cases[summaries[i]->case_index].invalid)
             cells[at->rank].text = count_text(story->arena, summaries[i]->rank);
     }
 }
@@ -140,7 +167,27 @@ static void fill_plots(struct story *story, struct table *table, size_t column, 
     }
 }
 
-static void fill_changes(struct story *story, struct table *table, size_t column, const struct sheet *sheet)
+/* The speed-up over the growth in workers, if the two sides differ only in how many they have. */
+static struct cell efficiency_of(const struct story *story, const struct comparison *c)
+{
+    const struct metric *metric = story_metric(story, c->variant->metric_index);
+    const struct variant_outline *variant = &story->outline->variants.items[c->variant->variant_index],
+                                 *reference = &story->outline->variants.items[c->reference->variant_index];
+    if (variant->axes.count != 1 || reference->axes.count != 1 || !text_equal(variant->declared, reference->declared) ||
+        !wording_counts_workers(variant->axes.items[0].name) || !wording_is_speed(metric) || c->noisy ||
+        c->verdict == VERDICT_INVALID || story_is_penalty(story, c->variant) || story_is_penalty(story, c->reference))
+        return (struct cell){0};
+    const char *axis = variant->axes.items[0].name;
+    double growth =
+        value_get_number(value_map(variant->axes), axis, NAN) / value_get_number(value_map(reference->axes), axis, NAN);
+    double efficiency = (metric->higher_is_better ? c->ratio : 1 / c->ratio) / growth;
+    if (!(growth > 1 && isnormal(efficiency)))
+        return (struct cell){0};
+    return cell_ordered(arena_printf(story->arena, "%.0f%%", 100 * efficiency), TONE_PLAIN, efficiency);
+}
+
+static void fill_changes(struct story *story, struct table *table, const struct columns *at, const struct sheet *sheet,
+                         const struct comparison **of_row)
 {
     const struct comparison **of_variant =
         ARENA_ARRAY(story->arena, const struct comparison *, story->outline->variants.count);
@@ -148,17 +195,28 @@ static void fill_changes(struct story *story, struct table *table, size_t column
         of_variant[(*comparison)->variant->variant_index] = *comparison;
     for (size_t i = 0; i < sheet->lines.count; i++) {
         size_t variant = sheet->lines.items[i].variant_index;
-        struct cell *cells = &table->rows.items[i].cells[column];
-        if (of_variant[variant]) {
-            story_fill_change(story, cells, of_variant[variant]);
-            table->rows.items[i].remark = story_remark_on(story, of_variant[variant]);
+        struct cell *cells = table->rows.items[i].cells;
+        of_row[i] = of_variant[variant];
+        if (of_row[i]) {
+            story_fill_change(story, &cells[at->change], of_row[i]);
+            cells[at->efficiency] = efficiency_of(story, of_row[i]);
         } else if (variant == story->rivalries.items[0].reference_index) {
-            cells[0] = (struct cell){"reference", TONE_FAINT};
+            cells[at->change] = (struct cell){"reference", TONE_FAINT};
         }
     }
 }
 
-static struct table *make_table(struct story *story, const struct sheet *sheet, bool with_change)
+static bool says_anything(const struct table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->columns.items[i].kind != COLUMN_NAME && !table_column_is_empty(table, i))
+            return true;
+    return false;
+}
+
+/* Also gives the comparison of each row, if it shows one. */
+static struct table *make_table(struct story *story, const struct sheet *sheet, bool with_change,
+                                const struct comparison **of_row)
 {
     struct table *table = story_new_table(story);
     struct columns at = add_columns(story, table, sheet, with_change);
@@ -178,7 +236,7 @@ static struct table *make_table(struct story *story, const struct sheet *sheet, 
         fill_plots(story, table, at.plot, sheet, from, to);
     }
     if (with_change)
-        fill_changes(story, table, at.change, sheet);
+        fill_changes(story, table, &at, sheet, of_row);
     if (sheet->lead_metric != NO_INDEX && story->is_one_series && !table_column_is_empty(table, at.lead + 3))
         table->columns.items[at.lead].title =
             arena_printf(story->arena, "median %s", metric_title(story, sheet->lead_metric));
@@ -205,6 +263,22 @@ static void cut_sheet(struct story *story, struct sheet *sheet, size_t shown)
     sheet->lines.count = shown;
 }
 
+/* " of mode=read by size": a key that never changes may lose its column, so its value is given here. */
+static const char *describe_keys(const struct story *story, const struct sheet *sheet)
+{
+    struct texts varying = {0};
+    struct members constant = {0};
+    for (size_t i = 0; i < sheet->keys->count; i++) {
+        if (is_constant_key(sheet, i))
+            ARRAY_ADD(story->arena, &constant, sheet->keys->items[i]);
+        else
+            ARRAY_ADD(story->arena, &varying, sheet->keys->items[i].name);
+    }
+    return arena_printf(story->arena, "%s%s%s%s", constant.count ? " of " : "",
+                        constant.count ? prose_name(story->arena, members_display(story->arena, &constant)) : "",
+                        varying.count ? " by " : "", prose_names(story->arena, &varying, 4));
+}
+
 static void tell_sheet(struct story *story, struct sheet *sheet, bool is_first)
 {
     size_t total = sheet->lines.count, shown = story_rows_to_show(story, total);
@@ -217,17 +291,17 @@ static void tell_sheet(struct story *story, struct sheet *sheet, bool is_first)
         part = arena_printf(story->arena, ": the %s %s of %s", story->is_one_series ? "best" : "worst",
                             count_text(story->arena, shown), count_text(story->arena, total));
     }
+    const struct comparison **of_row = ARENA_ARRAY(story->arena, const struct comparison *, sheet->lines.count);
+    struct table *table = make_table(story, sheet, is_first && story->is_one_table, of_row);
+    if (!says_anything(table))
+        return;
     bool is_repeated = false;
     FOR_EACH (line, &sheet->lines)
         is_repeated = is_repeated || (lead_of(sheet, line) && lead_of(sheet, line)->samples.count > 1);
-    struct texts keys = {0};
-    FOR_EACH (key, sheet->keys)
-        ARRAY_ADD(story->arena, &keys, key->name);
     if (!story->is_one_series || shown < total)
-        story_say(story, is_evidence || !is_first ? BLOCK_FOLD : BLOCK_HEADING, TONE_PLAIN, "%s%s%s%s",
-                  is_repeated ? "Medians" : "Results", keys.count ? " by " : "", prose_names(story->arena, &keys, 4),
-                  part);
-    story_add_table(story, make_table(story, sheet, is_first && story->is_one_table));
+        story_say(story, is_evidence || !is_first ? BLOCK_FOLD : BLOCK_HEADING, TONE_PLAIN, "%s%s%s",
+                  is_repeated ? "Medians" : "Results", describe_keys(story, sheet), part);
+    story_add_remarked_table(story, table, of_row);
 }
 
 void story_tell_measurements(struct story *story)

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-/* Advice that differs only in its figures is given once. */
+/* Advice that differs only in its figures, or in offering a second remedy, is given once. */
 static void gather_advice(struct story *story, struct texts *notes)
 {
     struct lookup kinds = {0};
@@ -15,7 +15,10 @@ static void gather_advice(struct story *story, struct texts *notes)
         if (!(*comparison)->advice || (*comparison)->verdict == VERDICT_INVALID)
             continue;
         AUTO_BUFFER kind = {0};
-        likeness_add(&kind, (*comparison)->advice);
+        struct str advice = str_of((*comparison)->advice);
+        size_t alternative = str_find(advice, ", or ");
+        likeness_add(&kind, alternative == STR_NOT_FOUND ? advice.data
+                                                         : arena_str(story->arena, str_slice(advice, 0, alternative)));
         size_t at = lookup_add(&kinds, story->arena, buffer_str(&kind), alike.count);
         struct comparison_list *list =
             at < alike.count ? &alike.items[at] : ARRAY_ADD(story->arena, &alike, (struct comparison_list){0});
@@ -62,7 +65,7 @@ static const char *describe_stops(struct story *story, enum stop_reason reason)
         return arena_printf(story->arena, "Stopped after %s: %s.", rounds, why);
     bool is_named = names.count < story->outline->cases.count && (names.count <= 3 || reason != STOP_DECIDED);
     return arena_printf(story->arena, "%s stopped after %s: %s.",
-                        is_named ? prose_names(story->arena, &names, 3) : count_of(story->arena, names.count, "case"),
+                        is_named ? story_case_list(story, &names, 3) : count_of(story->arena, names.count, "case"),
                         rounds, why);
 }
 

@@ -3,21 +3,19 @@
 
 #include <math.h>
 
-enum { MOST_NAMES = 4 };
-
-static void end_table(struct story *story, const struct table *table, size_t total)
+/* The answer gives these. */
+static bool is_told(const struct story *story, const struct geomean *geomean)
 {
-    story_add_table(story, table);
-    if (table->rows.count < total)
-        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more.",
-                  count_text(story->arena, total - table->rows.count));
-}
-
-static const char *left_out_remark(struct story *story, const struct texts *left_out)
-{
-    return left_out->count
-               ? arena_printf(story->arena, "leaves out %s", prose_names(story->arena, left_out, MOST_NAMES))
-               : NULL;
+    if (!story->is_by_rivalry)
+        return false;
+    bool is_companion = false;
+    FOR_EACH (index, &story->companions)
+        is_companion = is_companion || *index == geomean->metric_index;
+    FOR_EACH (rivalry, &story->rivalries)
+        if (rivalry->metric_index == (is_companion ? 0 : geomean->metric_index) &&
+            rivalry->variant_index == geomean->variant_index && rivalry->reference_index == geomean->reference_index)
+            return true;
+    return false;
 }
 
 void story_tell_geomeans(struct story *story)
@@ -27,8 +25,8 @@ void story_tell_geomeans(struct story *story)
         const struct metric *metric = story_metric(story, geomean->metric_index);
         bool is_dull = !metric->judged && system_field_find(metric->name) &&
                        fabs(geomean->ratio - 1) < story->outline->compare.margin;
-        if (geomean->count > 1 && !is_dull && !story_tells_with_rivalry(story, geomean) &&
-            !story_is_noisy(story, geomean) && isfinite(geomean->ratio) && !(metric->judged && story->is_by_rivalry))
+        if (geomean->count > 1 && !is_dull && !story_is_noisy(story, geomean) && isfinite(geomean->ratio) &&
+            !is_told(story, geomean) && metric->total == TOTAL_NONE)
             ARRAY_ADD(story->arena, &untold, geomean);
     }
     if (!untold.count)
@@ -51,35 +49,11 @@ void story_tell_geomeans(struct story *story)
         row->cells[3] = cell_ordered(wording_ratio(story->arena, metric, change), TONE_PLAIN, change.ratio);
         row->cells[4] = cell_ordered(wording_interval(story->arena, change), TONE_PLAIN, change.ratio);
         row->cells[5].text = count_text(story->arena, geomean->count);
-        row->remark = left_out_remark(story, &geomean->left_out.phrases);
+        row->remark = story_left_out_remark(story, &geomean->left_out.phrases);
     }
-    story_add(story, BLOCK_FOLD, TONE_PLAIN, story->is_by_rivalry ? "Geomeans of the other metrics" : "Geomeans");
-    end_table(story, table, untold.count);
-}
-
-void story_tell_totals(struct story *story)
-{
-    size_t count = story->analysis->totals.count;
-    if (!count)
-        return;
-    struct table *table = story_new_table(story);
-    table_add_column(table, (struct column){"of the medians", COLUMN_NAME});
-    table_add_column(table, (struct column){"variant", COLUMN_NAME});
-    table_add_column(table, (struct column){"total", COLUMN_NUMBER});
-    for (size_t i = 0, shown = story_rows_to_show(story, count); i < shown; i++) {
-        const struct metric_total *total = &story->analysis->totals.items[i];
-        const struct metric *metric = story_metric(story, total->metric_index);
-        int digits = system_field_find(metric->name) ? USUAL_DIGITS : EXACT_DIGITS;
-        struct table_row *row = table_add_row(table);
-        row->cells[0].text = arena_printf(story->arena, "%s of %s", metric->total == TOTAL_MEAN ? "mean" : "sum",
-                                          prose_name(story->arena, metric->name));
-        row->cells[1].text = story->outline->variants.count > 1 ? story->labels[total->variant_index] : NULL;
-        struct scale scale = scale_for(story->arena, metric->unit, total->value, digits);
-        row->cells[2] = cell_ordered(scale_amount(story->arena, scale, total->value), TONE_PLAIN, total->value);
-        row->remark = left_out_remark(story, &total->left_out.phrases);
-    }
-    story_add(story, BLOCK_HEADING, TONE_PLAIN, "Totals");
-    end_table(story, table, count);
+    story_add(story, BLOCK_FOLD, TONE_PLAIN,
+              story->is_by_rivalry && story->judged.count ? "Geomeans of the other metrics" : "Geomeans");
+    story_add_cut_table(story, table, untold.count);
 }
 
 /* Lists the series under the variant that has it, if only one of several does. A side that failed is told of

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6, MOST_METRICS_SIDE_BY_SIDE = 3 };
+enum { MOST_SENTENCES = 5, MOST_RIVALRIES_IN_WORDS = 6, MOST_COMPANIONS = 2, MOST_LEFT_OUT = 4 };
 
 void story_add(struct story *story, enum block_kind kind, enum tone tone, const char *text)
 {
@@ -44,6 +44,14 @@ void story_add_table(struct story *story, const struct table *table)
     ARRAY_ADD(story->arena, &story->document, (struct block){BLOCK_TABLE, .table = table});
 }
 
+void story_add_cut_table(struct story *story, const struct table *table, size_t total)
+{
+    story_add_table(story, table);
+    if (table->rows.count < total)
+        story_say(story, BLOCK_PARAGRAPH, TONE_FAINT, "… and %s more.",
+                  count_text(story->arena, total - table->rows.count));
+}
+
 size_t story_rows_to_show(struct story *story, size_t count)
 {
     if (count <= story->plan.most_rows)
@@ -72,26 +80,29 @@ const struct metric *story_metric(const struct story *story, size_t metric_index
     return &story->outline->metrics.items[metric_index];
 }
 
-const char *story_case_name(const struct story *story, size_t case_index)
+const char *story_metric_phrase(const struct story *story, size_t metric_index, const char *format)
 {
-    bool is_alone = story->outline->cases.count == 1 && !story->outline->axes.count;
-    return is_alone ? "" : prose_text(story->arena, story->outline->cases.items[case_index].name);
+    const char *name = story_metric(story, metric_index)->name;
+    bool is_alone = !story->rivalries.count || story->rivalries.items[0].metric_index ==
+                                                   story->rivalries.items[story->rivalries.count - 1].metric_index;
+    return is_alone && text_equal(name, "wall") ? ""
+                                                : arena_printf(story->arena, format, prose_name(story->arena, name));
 }
 
-const char *story_case_phrase(const struct story *story, size_t case_index)
+const char *story_left_out_remark(const struct story *story, const struct texts *left_out)
 {
-    return *story_case_name(story, case_index)
-               ? prose_text(story->arena, case_phrase(story->arena, &story->outline->cases.items[case_index]))
-               : "";
+    return left_out->count
+               ? arena_printf(story->arena, "leaves out %s", story_case_list(story, left_out, MOST_LEFT_OUT))
+               : NULL;
 }
 
-const char *story_place(const struct story *story, const struct summary *summary)
+bool story_is_penalty(const struct story *story, const struct summary *summary)
 {
-    const char *name = story_case_phrase(story, summary->case_index),
-               *series = wording_series(story->arena, summary->keys);
-    if (!*name && !*series)
-        return "";
-    return prose_name(story->arena, arena_printf(story->arena, "%s%s%s", name, *name && *series ? ":" : "", series));
+    const struct tally *tally = &story->analysis->cases[summary->case_index].tallies[summary->variant_index];
+    return tally->first_failure &&
+           members_find(&trial_extras(tally->first_failure)->penalties,
+                        story_metric(story, summary->metric_index)->name) &&
+           tally->failures >= tally->timed[STATUS_PASS];
 }
 
 const char *story_series_title(const struct story *story)
@@ -111,24 +122,6 @@ bool story_is_noisy(const struct story *story, const struct geomean *geomean)
 {
     const size_t key[] = {geomean->metric_index, geomean->variant_index, geomean->reference_index};
     return lookup_find(&story->noisy, (struct str){(const char *)key, sizeof key}) != NO_INDEX;
-}
-
-bool story_is_companion(const struct story *story, size_t metric_index)
-{
-    const struct metric *metric = story_metric(story, metric_index);
-    return story->outline->metrics.count <= MOST_METRICS_SIDE_BY_SIDE && story_metric(story, 0)->judged &&
-           !metric->judged && !text_equal(metric->name, "max_rss");
-}
-
-bool story_tells_with_rivalry(const struct story *story, const struct geomean *geomean)
-{
-    if (!story->is_by_rivalry || !story_is_companion(story, geomean->metric_index))
-        return false;
-    FOR_EACH (rivalry, &story->rivalries)
-        if (rivalry->metric_index == 0 && rivalry->variant_index == geomean->variant_index &&
-            rivalry->reference_index == geomean->reference_index)
-            return true;
-    return false;
 }
 
 struct scale *story_scales(struct story *story, const struct metric *metric, const struct summary *const *summaries,
@@ -213,6 +206,16 @@ static void choose_shape(struct story *story)
     story->is_by_rivalry = !story->is_one_series && story->rivalries.count <= MOST_RIVALRIES_IN_WORDS;
 }
 
+/* Every run has max_rss, and a format's many metrics are not all asked for. */
+static void choose_companions(struct story *story)
+{
+    for (size_t m = 1; m < story->outline->metrics.count; m++)
+        if (!story_metric(story, m)->judged && !text_equal(story_metric(story, m)->name, "max_rss"))
+            ARRAY_ADD(story->arena, &story->companions, m);
+    if (story->companions.count > MOST_COMPANIONS || story->outline->origin != ORIGIN_RUN)
+        story->companions.count = 0;
+}
+
 static void tell_title(struct story *story)
 {
     const struct outline *outline = story->outline;
@@ -236,7 +239,9 @@ struct story story_begin(struct arena *arena, const struct analysis *analysis, s
     struct story story = {arena, analysis, record, &record->outline, plan};
     story.failures = failures_group(arena, record, false);
     story.tolerated = failures_group(arena, record, true);
+    story.case_axis = story_find_case_axis(&story);
     story_name_variants(&story);
+    choose_companions(&story);
     gather_rivalries(&story);
     choose_shape(&story);
     return story;
@@ -259,11 +264,11 @@ struct document story_compose(struct story *story)
     if (story->plan.can_fold)
         story_tell_legend(story);
     story_tell_failures(story);
+    story_tell_totals(story);
     story_tell_comparisons(story);
     story_tell_one_sided(story);
     story_tell_evidence(story);
     story_tell_grids(story);
-    story_tell_totals(story);
     story_tell_geomeans(story);
     if (!story->is_one_series)
         story_tell_measurements(story);

@@ -13,20 +13,9 @@ struct sweep {
     struct axis x;
 };
 
-static bool name_has_any(const char *name, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcasestr(name, *words))
-            return true;
-    return false;
-}
-
 static bool counts_workers(const struct coordinate *coordinate)
 {
-    static const char *const words[] = {"thread", "core", "cpus", "job",   "proc", "worker",
-                                        "ranks",  "node", "gpus", "tasks", NULL};
-    bool is_named_so = name_has_any(coordinate->name, words) || text_equal(coordinate->name, "np");
-    return is_named_so && !strcasestr(coordinate->name, "numa") && coordinate->amounts.items[0] >= 1;
+    return wording_counts_workers(coordinate->name) && coordinate->amounts.items[0] >= 1;
 }
 
 /* Whether its values grow by factors, not by steps. */

@@ -1,7 +1,5 @@
 #include "report/html/figures/figures.h"
 
-#include "base/number.h"
-
 #include <stdlib.h>
 
 enum { MOST_METRICS = 6, MOST_BYTES_OF_A_KIND = 70000 };
@@ -44,13 +42,10 @@ const char *median_text(const struct dataset *dataset, const struct summary *sum
 const char *summary_name(const struct dataset *dataset, const struct summary *summary, bool with_variant)
 {
     const struct story *story = dataset->story;
-    const char *parts[] = {story->outline->cases.count > 1 ? story_case_name(story, summary->case_index) : "",
+    const char *parts[] = {story->outline->cases.count > 1 ? story_case_phrase(story, summary->case_index) : "",
                            wording_series(story->arena, summary->keys),
                            with_variant && story->outline->variants.count > 1 ? story->labels[summary->variant_index]
                                                                               : ""};
-    if (story->outline->axes.count == 1 && number_parse(str_of(parts[0]), &(double){0}))
-        parts[0] =
-            arena_printf(story->arena, "%s=%s", prose_text(story->arena, story->outline->axes.items[0]), parts[0]);
     struct texts given = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (*parts[i])

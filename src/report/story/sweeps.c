@@ -1,0 +1,125 @@
+/* Where `stop_if` ended each sweep, which is usually what the run was for. */
+#include "report/story/story.h"
+#include "spec/node.h"
+
+/* How far one variant got along the last axis. Cases are NO_INDEX if there is none. */
+struct reach {
+    size_t variant_index, stop, last_clear;
+    unsigned held, trials; /* in the case where it stopped */
+};
+
+struct reaches {
+    struct reach *items;
+    size_t count;
+};
+
+/* NULL if the spec has none. */
+static const char *find_condition(const struct story *story)
+{
+    AUTO_ARENA scratch = {0};
+    AUTO_ERROR ignored = {0}; /* the spec was sound when it ran */
+    const char *spec = story->record->request.spec_text;
+    if (!spec || !strstr(spec, "stop_if"))
+        return NULL;
+    const char *text = node_get_text(node_parse_yaml(spec, "", &scratch, &ignored), "stop_if");
+    return text ? prose_name(story->arena, arena_str(&scratch, str_trim(str_of(text)))) : NULL;
+}
+
+static bool is_same_sweep(const struct members *a, const struct members *b)
+{
+    for (size_t i = 0; i + 1 < a->count && i + 1 < b->count; i++)
+        if (!value_equal(a->items[i].value, b->items[i].value))
+            return false;
+    return true;
+}
+
+static void follow_case(const struct story *story, size_t case_index, struct reach *of_variant)
+{
+    FOR_EACH (index, &story->record->cases[case_index].trials) {
+        const struct trial *trial = story->record->trials.items[*index];
+        struct reach *reach = &of_variant[trial->variant_index];
+        if (reach->stop < case_index || trial->kind == TRIAL_SUPERSEDED || trial->kind == TRIAL_EVIDENCE)
+            continue;
+        reach->trials++;
+        reach->held += trial->stops_sweep;
+        reach->stop = trial->stops_sweep ? case_index : reach->stop;
+    }
+    for (size_t v = 0; v < story->outline->variants.count; v++) {
+        const struct tally *tally = &story->analysis->cases[case_index].tallies[v];
+        if (of_variant[v].stop != NO_INDEX)
+            continue;
+        of_variant[v].trials = 0;
+        if (tally->timed[STATUS_PASS] && !tally->failures)
+            of_variant[v].last_clear = case_index;
+    }
+}
+
+static struct reaches find_reaches(const struct story *story)
+{
+    const struct case_outline *cases = story->outline->cases.items;
+    size_t variants = story->outline->variants.count;
+    struct reaches all = {0}, told = {0};
+    for (size_t i = 0; i < story->outline->cases.count; i++) {
+        bool begins = i == 0 || !is_same_sweep(&cases[i - 1].axes, &cases[i].axes);
+        for (size_t v = 0; begins && v < variants; v++)
+            ARRAY_ADD(story->arena, &all, (struct reach){v, NO_INDEX, NO_INDEX});
+        if (all.items)
+            follow_case(story, i, &all.items[all.count - variants]);
+    }
+    FOR_EACH (reach, &all)
+        if (reach->stop != NO_INDEX || reach->last_clear != NO_INDEX)
+            ARRAY_ADD(story->arena, &told, *reach);
+    return told;
+}
+
+/* "clients=32 (p99 0.935 ms)", with the first metric's median if the case has only one. */
+static const char *describe_point(const struct story *story, size_t case_index, size_t variant_index)
+{
+    const struct summary *lead = NULL;
+    size_t series = 0;
+    FOR_EACH (summary, &story->analysis->cases[case_index].summaries) {
+        if (summary->metric_index == 0 && summary->variant_index == variant_index) {
+            lead = summary;
+            series++;
+        }
+    }
+    const char *name = prose_name(story->arena, story_case_phrase(story, case_index));
+    if (!lead || series > 1 || story_is_penalty(story, lead))
+        return name;
+    const struct metric *metric = story_metric(story, 0);
+    return arena_printf(story->arena, "%s (%s%s %s)", name, lead->samples.count > 1 ? "median " : "",
+                        prose_name(story->arena, metric->name),
+                        scale_amount(story->arena, scale_for_summaries(story->arena, metric, &lead, 1), lead->median));
+}
+
+static void tell_reach(struct story *story, const struct reach *reach, const char *condition)
+{
+    size_t variant = reach->variant_index;
+    const char *who = story->outline->variants.count > 1 ? story->mentions[variant] : "The sweep";
+    if (reach->stop == NO_INDEX) {
+        story_say(story, BLOCK_STATEMENT, TONE_STRONG, "%s got to %s, and %s held in no trial.", who,
+                  describe_point(story, reach->last_clear, variant), condition);
+        return;
+    }
+    const char *share =
+        reach->trials > 1 ? arena_printf(story->arena, "%u of %u trials", reach->held, reach->trials) : "its one trial";
+    story_say(story, BLOCK_STATEMENT, TONE_STRONG, "%s stopped at %s, where %s held in %s.", who,
+              describe_point(story, reach->stop, variant), condition, share);
+    if (reach->last_clear == NO_INDEX)
+        story_add(story, BLOCK_DETAIL, TONE_PLAIN, "No case passed before it.");
+    else
+        story_say(story, BLOCK_DETAIL, TONE_PLAIN, "The last to pass before it is %s.",
+                  describe_point(story, reach->last_clear, variant));
+}
+
+void story_tell_sweeps(struct story *story)
+{
+    const char *condition = story->outline->axes.count ? find_condition(story) : NULL;
+    if (!condition)
+        return;
+    struct reaches reaches = find_reaches(story);
+    size_t shown = story_items_to_show(story, reaches.count);
+    for (size_t i = 0; i < shown && i < reaches.count; i++)
+        tell_reach(story, &reaches.items[i], condition);
+    story_say_more(story, shown, reaches.count);
+}
