@@ -96,7 +96,8 @@ def test_html_and_junit_hold_no_markup_of_the_user(hostile):
 def test_no_control_code_reaches_the_terminal(hostile):
     assay = hostile.assay
     outputs = [hostile, assay("plan"), assay("status", hostile.folder), assay("report", hostile.folder, "-v"),
-               assay("report", hostile.folder, "--format", "md"), assay("diff", hostile.folder, hostile.folder, status=1),
+               assay("report", hostile.folder, "--format", "md"),
+               assay("diff", hostile.folder, hostile.folder, status=1),
                assay("run", "--only", "\x1b[2J?", status=2), assay("run", "--variants", "\x9b\x07", status=2),
                assay("resume", "\x1b[2J", status=2)]
     for done in outputs:

@@ -91,7 +91,8 @@ OUTPUTS = {
     "backtracking from every place": ({"shell": "head -c 1000000 /dev/zero | tr '\\0' 1; echo ' 1s'",
                                        "extract": [{"regex": r"(?<v>\d+\.?\d*)[a-z]{2}"}]}, "no-data", ""),
     "a long record": ({"shell": "echo v; " + LONG_LINE, "extract": [{"csv": ["v"]}]}, "no-data", "4 MiB"),
-    "deep json": ({"shell": "printf %0300d | tr 0 [; printf %0300d | tr 0 ]", "extract": [{"json": {"v": "/0"}}]}, "no-data", "200"),
+    "deep json": ({"shell": "printf %0300d | tr 0 [; printf %0300d | tr 0 ]",
+                  "extract": [{"json": {"v": "/0"}}]}, "no-data", "200"),
     "max_output": ({"run": "yes", "max_output": "1MiB"}, "output-limit", "max_output"),
     "facts": ({"run": "seq 100001", "evidence": {"facts": {"f": {"set": r"(\d+)"}}}}, "no-data", "100000"),
 }

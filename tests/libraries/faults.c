@@ -85,6 +85,7 @@ static int fail(void)
     return -1;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int fd, const void *bytes, size_t size)
 {
     struct stat status;
@@ -143,3 +144,4 @@ FILE *fopen(const char *path, const char *mode)
         stream->_fileno = fd; /* for fileno */
     return stream;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
