@@ -46,7 +46,12 @@ def test_a_total_leads_and_no_geomean_contradicts_it(form):
     text = flat(re.sub(r"<[^>]*>|`", "", text))
     assert "By the mean of wall, c comes first, at 600 ms (passed 3 of 3 cases)" in text
     assert "Then a at 2,500 ms (passed 2 of 3 cases) and b at 2,670 ms" in text and "no verdict" in text
-    assert "Geomean" not in text
+    assert "geomean" not in text.lower()
+
+
+def test_a_chart_marks_a_penalty():
+    run = made_up(lambda axes, *_: TIMEOUT if axes["n"] == "hard" else 0.5, ["a"], {"n": ["easy", "hard"]}, rounds=1)
+    assert re.search(r">6(\.00)? s penalty<", report(run, "html"))
 
 
 def test_totals_are_sorted_in_one_unit_and_penalties_are_marked():
@@ -99,15 +104,16 @@ def test_each_sweep_and_variant_has_its_own_stop(assay):
 
 def test_one_winner_even_if_another_has_the_largest_ratio():
     # By the rounds' ratios, t=2 gains most; by the medians, t=3 is the best.
-    text = flat(report(made_up(by_round([10, 20, 30], [2, 9, 6], [5, 5, 12]), family("x", t=[1, 2, 3]))))
+    text = flat(report(made_up(by_round([10, 20, 30], [2, 9, 6], [5, 5, 12]), family("x", t=[1, 2, 3]), rounds=7)))
     assert "t=3 has the best median of the 3: it is 2.5× faster than t=1" in text
     assert "It is not shown to differ from t=2." in text and "Largest gain" not in text and "fastest" not in text
 
 
 def test_the_fastest_is_shown_to_differ_from_all():
     assert "c is the fastest of the 3." in report(made_up(steady(3, 2, 1), "abc"))
-    assert "c has the best median of the 3, but is not shown to differ from any of the others." in flat(
-        report(made_up(steady(3, 2, 1), "abc", rounds=2)))
+    assert "c has the best median of the 3, but is not shown to differ from b." in flat(
+        report(made_up(by_round([3], [0.9, 1.05, 1.2], [1]), "abc")))
+    assert "best median" not in report(made_up(steady(3, 2, 1), "abc", rounds=2))
     assert "b and c share the best median" in report(made_up(by_round([2], [1], [1]), "abc"))
 
 
@@ -121,9 +127,9 @@ def test_each_judged_metric_has_its_own_count_and_winner():
 
 def test_an_open_interval_is_in_words_and_an_open_geomean_says_so():
     trial = by_round([1], [0.8, 0.9, 1.06])
-    assert "measured 10% faster than a (20% faster to 6% slower)" in flat(report(made_up(trial)))
-    assert "6% slower), which may be chance." in flat(report(made_up(trial, matrix={"n": [1, 2]})))
-    assert "Geomean of 2: measured 10% faster" in report(made_up(trial, matrix={"n": [1, 2]}, rounds=3))
+    assert "measured 10% faster than a (20% faster to 6% slower)" in flat(report(made_up(trial, rounds=6)))
+    assert "6% slower), which may be chance." in flat(report(made_up(trial, matrix={"n": [1, 2]}, rounds=6)))
+    assert "Geomean of 2: measured 10.0% faster" in report(made_up(trial, matrix={"n": [1, 2]}, rounds=3))
 
 
 def test_one_ratio_is_no_geomean():
@@ -132,7 +138,7 @@ def test_one_ratio_is_no_geomean():
 
 @pytest.mark.parametrize("ratios, words", [([1.003, 1.21, 1.5], "(0.3% to 50%)"), ([1.02, 2, 3], "(1.02× to 3.0×)")])
 def test_an_interval_that_excludes_no_change_does_not_round_to_it(ratios, words):
-    assert words in flat(report(made_up(by_round([1], ratios))))
+    assert words in flat(report(made_up(by_round([1], ratios), rounds=6)))
 
 
 def test_coarse_printing_gives_a_direction_only(assay):
@@ -164,6 +170,7 @@ def test_a_scaling_study_has_its_efficiency():
     def table(axis):
         return report(made_up(by_round([8], [5], [4]), family("sort", **{axis: [1, 2, 4]})), "md")
     assert re.findall(r"better\*\* \| (\d+%)", table("threads")) == ["80%", "50%"]
+    assert re.search(r"efficiency.*\n.*\n.*=2 .* 80%", report(made_up(by_round([8], [5]), family("x", ranks=[1, 2]))))
     assert "efficiency" not in table("level")
 
 
@@ -176,6 +183,13 @@ def test_a_lone_series_makes_a_grid_and_its_keys_give_way():
     text = report(made_up(trial, ["default"], {"block": [4, 64], "depth": [1, 2]}, metrics, rounds=1))
     assert "block depth=1 depth=2 4 4 8 64 64 128" in flat(text)
     assert "Results of job=random-read,direction=read case bytes_per_second operations completion_latency" in flat(text)
+
+
+def test_a_chart_does_not_name_the_only_series():
+    def trial(axes, v, number):
+        return {"rows": [{"keys": {"job": "random-read"}, "values": {"wall": len(axes["disk"])}}]}
+    page = report(made_up(trial, ["default"], {"disk": ["ssd", "nvme"]}, rounds=1), "html")
+    assert re.findall(r"<text[^>]*>([^<]*(?:ssd|nvme)[^<]*)", page) == ["ssd", "nvme"]
 
 
 def test_a_declared_unit_is_kept_and_one_rate_is_rounded():

@@ -96,8 +96,8 @@ def test_csv_text_is_no_formula_and_no_two_columns_share_a_name(demo):
 
 def test_the_answer_comes_first_and_the_command_last(demo):
     for text in demo.stdout, (demo.folder / "report.md").read_text().replace("`", ""):
-        marks = ["The gate failed", "By the sum of took", "3 worse", "Totals", "Comparisons of took", "status: old, x",
-                 "assay run --fail-if-worse 10"]
+        marks = ["The gate failed", "By the sum of took", "3 worse", "Totals of took", "Comparisons of took",
+                 "status: old, x", "assay run --fail-if-worse 10"]
         places = [flat(text).index(mark) for mark in marks]
         assert places == sorted(places)
 

@@ -192,17 +192,20 @@ static void fill_changes(struct story *story, struct table *table, const struct 
     const struct comparison **of_variant =
         ARENA_ARRAY(story->arena, const struct comparison *, story->outline->variants.count);
     FOR_EACH (comparison, &story->judged)
-        of_variant[(*comparison)->variant->variant_index] = *comparison;
+        if ((*comparison)->variant->metric_index == sheet->lead_metric)
+            of_variant[(*comparison)->variant->variant_index] = *comparison;
     for (size_t i = 0; i < sheet->lines.count; i++) {
         size_t variant = sheet->lines.items[i].variant_index;
         struct cell *cells = table->rows.items[i].cells;
+        if (of_variant[variant])
+            cells[at->efficiency] = efficiency_of(story, of_variant[variant]);
+        if (at->change == NO_INDEX)
+            continue;
         of_row[i] = of_variant[variant];
-        if (of_row[i]) {
+        if (of_row[i])
             story_fill_change(story, &cells[at->change], of_row[i]);
-            cells[at->efficiency] = efficiency_of(story, of_row[i]);
-        } else if (variant == story->rivalries.items[0].reference_index) {
+        else if (variant == story->rivalries.items[0].reference_index)
             cells[at->change] = (struct cell){"reference", TONE_FAINT};
-        }
     }
 }
 
@@ -235,7 +238,7 @@ static struct table *make_table(struct story *story, const struct sheet *sheet, 
             to++;
         fill_plots(story, table, at.plot, sheet, from, to);
     }
-    if (with_change)
+    if (story->is_one_series)
         fill_changes(story, table, &at, sheet, of_row);
     if (sheet->lead_metric != NO_INDEX && story->is_one_series && !table_column_is_empty(table, at.lead + 3))
         table->columns.items[at.lead].title =

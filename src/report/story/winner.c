@@ -88,6 +88,10 @@ static const char *describe_best(const struct story *story, const struct entrant
         return NULL;
     if (firsts.count > 1)
         return arena_printf(story->arena, "%s share the best median%s of the %s.", names, metric, count);
+    /* Beside sentences that show no gain, this could only seem to contradict them. */
+    if (story->is_in_sentences && story->judged.count && rivals.count &&
+        !(best->comparison && best->comparison->verdict == VERDICT_BETTER))
+        return NULL;
     const char *lead = lead_of(story, best->comparison);
     if (!rivals.count)
         return arena_printf(story->arena, "By its median%s, %s is the %s of the %s%s.", metric, names,

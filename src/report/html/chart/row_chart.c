@@ -125,7 +125,9 @@ static void draw_row(struct svg svg, const struct axis *axis, const struct layou
     double text_y = layout->is_stacked ? top + TEXT_HEIGHT / 2 + 1 : y;
     svg_begin_group(svg, look_class(row->look), row->tip ?: row->name);
     svg_rect(svg, "row", 0, top, CHART_WIDTH, layout->row_height);
-    svg_text(svg, "halo", 3, text_y, svg_fit(svg.arena, row->name, CHART_WIDTH - 18 - svg_text_width(row->note)));
+    double left = layout->is_stacked ? axis->from + 4 : 3; /* clear of a line at the axis's start */
+    svg_text(svg, "halo", left, text_y,
+             svg_fit(svg.arena, row->name, CHART_WIDTH - 15 - left - svg_text_width(row->note)));
     svg_text(svg, "halo end", CHART_WIDTH - 3, text_y, row->note);
     if (isfinite(row->center))
         draw_marks(svg, axis, layout, row, y);

@@ -135,12 +135,16 @@ struct dataset dataset_gather(const struct story *story, size_t metric_index)
     dataset.is_incidental =
         metric_index && !metric->judged && field && !field->on_request && !text_equal(field->name, "stdout_bytes");
     size_t variants = story->outline->variants.count;
+    const struct members *keys = NULL;
+    dataset.has_one_series = true;
     bool *has_summary = ARENA_ARRAY(story->arena, bool, variants);
     for (size_t c = 0; c < story->outline->cases.count; c++) {
         memset(has_summary, 0, variants * sizeof *has_summary);
         FOR_EACH (summary, &story->analysis->cases[c].summaries) {
             if (summary->metric_index != metric_index)
                 continue;
+            keys = keys ? keys : summary->keys;
+            dataset.has_one_series = dataset.has_one_series && value_equal(value_map(*keys), value_map(*summary->keys));
             add_summary(&dataset, summary);
             has_summary[summary->variant_index] = true;
         }

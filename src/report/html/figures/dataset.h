@@ -42,8 +42,9 @@ struct dataset {
     ARRAY_OF(struct coordinate) coordinates; /* none, if there would be more than a mask can hold */
     struct places places;
     size_t summary_count;
-    bool is_incidental; /* measured whether or not it is of interest, as max_rss is */
-    bool varies;        /* not all samples are equal */
+    bool is_incidental;  /* measured whether or not it is of interest, as max_rss is */
+    bool has_one_series; /* so its keys tell nothing apart */
+    bool varies;         /* not all samples are equal */
 };
 
 struct dataset dataset_gather(const struct story *story, size_t metric_index);

@@ -36,16 +36,17 @@ struct axis metric_axis(const struct dataset *dataset, enum axis_kind kind)
 const char *median_text(const struct dataset *dataset, const struct summary *summary)
 {
     struct arena *arena = dataset->story->arena;
-    return scale_amount(arena, scale_for_summaries(arena, dataset->metric, &summary, 1), summary->median);
+    const char *median = scale_amount(arena, scale_for_summaries(arena, dataset->metric, &summary, 1), summary->median);
+    return story_is_penalty(dataset->story, summary) ? arena_printf(arena, "%s penalty", median) : median;
 }
 
 const char *summary_name(const struct dataset *dataset, const struct summary *summary, bool with_variant)
 {
     const struct story *story = dataset->story;
-    const char *parts[] = {story->outline->cases.count > 1 ? story_case_phrase(story, summary->case_index) : "",
-                           wording_series(story->arena, summary->keys),
-                           with_variant && story->outline->variants.count > 1 ? story->labels[summary->variant_index]
-                                                                              : ""};
+    const char *parts[] = {
+        story->outline->cases.count > 1 ? story_case_phrase(story, summary->case_index) : "",
+        dataset->has_one_series && story->outline->cases.count > 1 ? "" : wording_series(story->arena, summary->keys),
+        with_variant && story->outline->variants.count > 1 ? story->labels[summary->variant_index] : ""};
     struct texts given = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (*parts[i])

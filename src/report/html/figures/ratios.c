@@ -99,7 +99,7 @@ static void add_geomean(struct row_chart *chart, const struct selection *selecti
     const struct story *story = selection->dataset->story;
     const struct geomean *geomean = selection->rivalry ? selection->rivalry->geomean : NULL;
     if (!geomean || geomean->count < 2 || !(geomean->ratio > 0) || selection->in_differences ||
-        story_is_noisy(story, geomean))
+        story_is_noisy(story, geomean) || selection->dataset->metric->total != TOTAL_NONE)
         return;
     struct change change = {geomean->ratio, geomean->low, geomean->high};
     ARRAY_ADD(story->arena, &chart->rows,
