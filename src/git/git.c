@@ -140,7 +140,7 @@ bool repository_resolve(const struct repository *repository, const char *revisio
     if (remote_commit)
         return FAIL_HINT(err, "did you mean '%s'?", remote);
     if (repository->is_shallow)
-        return FAIL_HINT(err, "get the history with 'git fetch --unshallow'; in GitHub Actions, set 'fetch-depth: 0'");
+        return FAIL_HINT(err, UNSHALLOW_HINT);
     return FAIL_HINT(err, "name one branch, tag or commit, and fetch it first if it is on a remote");
 }
 

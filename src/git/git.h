@@ -5,6 +5,7 @@
 
 /* The revision that stands for the working tree as it is. */
 #define WORKING_TREE "."
+#define UNSHALLOW_HINT "get the history with 'git fetch --unshallow'; in GitHub Actions, set 'fetch-depth: 0'"
 
 struct repository {
     struct supervisor *supervisor;

@@ -51,7 +51,8 @@ static bool run_command(const struct hook_call *call, const struct step *step, s
     launch.keep_leftovers = true;
     runner_announce(worker->runner, (struct activity){call->target.case_index, call->target.variant_index, call->hook,
                                                       .argv = &launch.argv});
-    struct vigil vigil = {.outlasts_interrupt = text_equal(call->hook, "teardown") || text_equal(call->hook, "after")};
+    struct vigil vigil = {.outlasts_interrupt = text_equal(call->hook, "teardown") || text_equal(call->hook, "after"),
+                          .shows_output = worker->runner->setup.show_output};
     if (!worker_launch(worker, &launch, vigil, &outcome, err))
         return false;
 

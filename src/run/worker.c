@@ -31,7 +31,7 @@ static void echo_output(struct worker *worker, const struct launch *launch, off_
 {
     struct run_observer *observer = worker->runner->setup.observer;
     const struct output *outputs[] = {&launch->out, &launch->err};
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < (text_equal(launch->out.path, launch->err.path) ? 1 : 2); i++) {
         AUTO_CLOSE int fd =
             outputs[i]->path && file_is_regular(outputs[i]->path) ? open(outputs[i]->path, O_RDONLY | O_CLOEXEC) : -1;
         char bytes[16 * 1024];

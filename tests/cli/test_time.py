@@ -218,3 +218,9 @@ def test_bad_usage_is_refused_before_anything_runs(assay, words, complaint):
 
 def test_version(assay):
     assert assay("time", "-V").stdout == assay("--version").stdout
+
+
+def test_hooks_are_shown_once_and_bad_input_gets_fitting_advice(assay):
+    assert assay("time", "-r2", "--show-output", "-p", "echo from-$((1 + 1))", "true").stdout.count("from-2") == 2
+    assert "was not found" in assay("time", "./missing; exit", status=1).stderr
+    assert "below 100%" in assay("time", "--margin", "150", "true", "true", status=2).stderr

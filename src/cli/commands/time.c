@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+enum { SHELL_CANNOT_RUN = 126, SHELL_CANNOT_FIND = 127 };
+
 /* Like hyperfine, unless the user has said that failures are to be expected. */
 static bool fails_fast(const struct invocation *call)
 {
@@ -68,8 +70,12 @@ static void suggest_ignoring(const struct invocation *call, const struct record 
     FOR_EACH (trial, &record->trials) {
         if ((*trial)->status != STATUS_FAILED || option_given(call, "ignore-failure"))
             continue;
-        print_notice("If exit code %d is expected, give --ignore-failure=%d.", (*trial)->exit_code,
-                     (*trial)->exit_code);
+        int code = (*trial)->exit_code;
+        if (code == SHELL_CANNOT_RUN || code == SHELL_CANNOT_FIND)
+            print_notice("From a shell, exit code %d means that a command %s.", code,
+                         code == SHELL_CANNOT_RUN ? "cannot be executed" : "was not found");
+        else
+            print_notice("If exit code %d is expected, give --ignore-failure=%d.", code, code);
         return;
     }
 }

@@ -150,6 +150,8 @@ bool time_request_read(const struct invocation *call, struct time_request *reque
         !option_count(call, "seed", 0, (uint64_t)LARGEST_EXACT_INTEGER - 1, &request->seed, err) ||
         !option_percent(call, "fail-if-worse", &request->gate, err) || !require(call, "strict", "fail-if-worse", err))
         return false;
+    if (request->margin >= 1)
+        return FAIL(err, "--margin must be below 100%%");
     choose_order(call, request);
     /* `stdout: inherit` leaves stderr with the trial, so the runner must show that. */
     request->shows_output = option_given(call, "show-output");

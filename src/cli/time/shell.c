@@ -60,8 +60,7 @@ static bool is_assignment(struct str word)
     return name > 0 && name < word.len && word.data[name] == '=' && !is_digit(word.data[0]);
 }
 
-/* Why the command needs a shell, or NULL. */
-static const char *shell_need(struct arena *arena, const char *command)
+const char *shell_need(struct arena *arena, const char *command)
 {
     const char *syntax = find_syntax(command);
     struct str rest = str_of(command), first = {0};

@@ -10,3 +10,5 @@ bool shell_is_named(const char *text);
 
 /* Sets the request's shell, or else each benchmark's words. */
 MUST_CHECK bool shell_choose(const struct invocation *call, struct time_request *request, struct error *err);
+/* Why the command needs a shell, or NULL. */
+const char *shell_need(struct arena *arena, const char *command);

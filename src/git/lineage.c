@@ -1,0 +1,47 @@
+#include "git/lineage.h"
+
+#include <stdlib.h>
+
+bool lineage_chain(const struct repository *repository, const char *tip, const struct texts *known, struct arena *arena,
+                   struct chain *chain, struct error *err)
+{
+    struct texts words = texts_split(arena, "rev-list --first-parent --parents --reverse", ' ');
+    const char *out;
+    ARRAY_ADD(arena, &words, tip);
+    FOR_EACH (commit, known)
+        ARRAY_ADD(arena, &words, arena_printf(arena, "^%s", *commit));
+    ARRAY_ADD(arena, &words, "--");
+    if (!git_output(git_in(repository), &words, arena, &out, err))
+        return false;
+    struct texts lines = texts_split(arena, out, '\n');
+    *chain = (struct chain){0};
+    FOR_EACH (line, &lines) {
+        struct texts hashes = texts_split(arena, *line, ' ');
+        if (hashes.count)
+            ARRAY_ADD(arena, chain, (struct link){hashes.items[0], {hashes.items + 1, hashes.count - 1}});
+    }
+    return true;
+}
+
+bool lineage_span(const struct repository *repository, const char *old, const char *new, struct arena *arena,
+                  struct span *span, struct error *err)
+{
+    const char *range = arena_printf(arena, "%s..%s", old, new), *count, *roots;
+    if (!git_ask(git_in(repository), GIT_WORDS("merge-base", old, new), arena, &span->base, err) ||
+        !git_output(git_in(repository), GIT_WORDS("rev-list", "--count", range, "--"), arena, &count, err) ||
+        !git_output(git_in(repository), GIT_WORDS("rev-list", "--max-parents=0", range, "--"), arena, &roots, err))
+        return false;
+    span->count = strtoul(count, NULL, 10);
+    if (repository->is_shallow && (*roots || !span->base)) {
+        error_set(err, "%s is a shallow clone, and lacks commits between the two", repository->top);
+        return FAIL_HINT(err, UNSHALLOW_HINT);
+    }
+    if (!span->base)
+        return FAIL(err, "the two commits share no history");
+    if (text_equal(old, new))
+        return FAIL(err, "both are the commit %s", commit_short(arena, old));
+    if (span->count)
+        return true;
+    error_set(err, "the second commit is an ancestor of the first");
+    return FAIL_HINT(err, "name the older one first, even if it is the slower one");
+}

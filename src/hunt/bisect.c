@@ -1,0 +1,187 @@
+#include "hunt/bisect.h"
+
+#include "stats/betting.h"
+
+#include <math.h>
+
+/* Each open step has cost a whole budget, and the next is unlikely to fare better. */
+enum { MOST_OPEN_STEPS = 3 };
+/* A commit with less of the ends' gap than this is not what was looked for. */
+static const double LEAST_SHARE = 0.2;
+
+static bool refuse_broken(const struct bisect *bisect, const char *which, const char *commit,
+                          const struct answer *answer, struct error *err)
+{
+    return FAIL(err, "the %s commit, %s, cannot be measured: %s", which, commit_short(bisect->arena, commit),
+                answer->reason);
+}
+
+static bool ask_of_good(struct bisect *bisect, struct question question, size_t left, struct answer *answer,
+                        struct error *err)
+{
+    question.reference = bisect->good;
+    return bisect->ask(bisect, &question, left, answer, err) &&
+           (answer->ruling != RULING_REFERENCE_BROKEN || refuse_broken(bisect, "first", bisect->good, answer, err));
+}
+
+static struct question size_question(const struct bisect *bisect, const char *reference, const char *candidate)
+{
+    return (struct question){QUESTION_SIZE,
+                             reference,
+                             candidate,
+                             &bisect->quarry,
+                             bisect->ends.gap * LEAST_SHARE,
+                             2 / (1 - bisect->confidence)};
+}
+
+/* Every step rests on half of the ends' gap, so a rough one is measured again. */
+static bool compare_ends(struct bisect *bisect, struct error *err)
+{
+    struct answer *ends = &bisect->ends, again;
+    if (!ask_of_good(bisect, (struct question){QUESTION_ENDS, .candidate = bisect->bad}, bisect->span.count, ends, err))
+        return false;
+    if (ends->ruling == RULING_BROKEN)
+        return refuse_broken(bisect, "second", bisect->bad, ends, err);
+    if (ends->ruling != RULING_CHANGED || answer_is_precise(ends))
+        return true;
+    struct question question = size_question(bisect, bisect->good, bisect->bad);
+    question.level = copysign(BETTING_TIE, ends->gap); /* the first look may be several times too large */
+    if (!ask_of_good(bisect, question, bisect->span.count, &again, err))
+        return false;
+    if (again.ruling == RULING_BROKEN)
+        return refuse_broken(bisect, "second", bisect->bad, &again, err);
+    /* A first look that the second does not bear out shows neither a change nor sameness. */
+    *ends = again;
+    ends->ruling = again.ruling == RULING_CHANGED ? RULING_CHANGED : RULING_OPEN;
+    return true;
+}
+
+/* Gives RULING_CHANGED, RULING_UNCHANGED, or, for a commit to step around, RULING_OPEN. */
+static bool test(struct bisect *bisect, const char *commit, size_t left, enum ruling *ruling, struct error *err)
+{
+    double steps = fmax(ceil(log2((double)bisect->span.count)), 2);
+    struct question question = {QUESTION_SIDE, .candidate = commit, .quarry = &bisect->quarry, .level = bisect->level,
+                                .goal = steps / (1 - bisect->confidence)};
+    struct answer answer;
+    if (!ask_of_good(bisect, question, left, &answer, err))
+        return false;
+    bisect->broken += answer.ruling == RULING_BROKEN;
+    bisect->open += answer.ruling == RULING_OPEN;
+    /* There are two changes or more. From here on, the search is for the earlier. */
+    if (answer.ruling == RULING_PARTIAL)
+        bisect->level = bisect->ends.gap / 4;
+    *ruling = answer.ruling == RULING_PARTIAL  ? RULING_CHANGED
+              : answer.ruling == RULING_BROKEN ? RULING_OPEN
+                                               : answer.ruling;
+    return true;
+}
+
+/* The commits first..last of a chain are in question, and last is known to have the change. */
+struct window {
+    size_t first, last;
+};
+
+/* The middle of the longest untried stretch, since commits that do not build tend to be neighbours. */
+static size_t choose_next(struct window window, const bool *tried)
+{
+    size_t best = NO_INDEX, longest = 0;
+    for (size_t start = window.first, at = start; at < window.last; at++) {
+        start = tried[at] ? at + 1 : start;
+        if (at + 1 - start > longest) {
+            longest = at + 1 - start;
+            best = start + longest / 2;
+        }
+    }
+    return best;
+}
+
+static bool narrow(struct bisect *bisect, const struct chain *chain, struct window *window, struct error *err)
+{
+    bool *tried = ARENA_ARRAY(bisect->arena, bool, chain->count);
+    *window = (struct window){0, chain->count - 1};
+    for (size_t next; bisect->open < MOST_OPEN_STEPS && (next = choose_next(*window, tried)) != NO_INDEX;) {
+        enum ruling ruling;
+        if (!test(bisect, chain->items[next].commit, window->last - window->first + 1, &ruling, err))
+            return false;
+        tried[next] = true;
+        window->last = ruling == RULING_CHANGED ? next : window->last;
+        window->first = ruling == RULING_UNCHANGED ? next + 1 : window->first;
+    }
+    return true;
+}
+
+static bool confirm(struct bisect *bisect, const struct link *link, struct error *err)
+{
+    bisect->culprit = link->commit;
+    bisect->culprit_is_merge = link->parents.count > 1;
+    bisect->parent = link->parents.count ? link->parents.items[0] : NULL;
+    bisect->change = (struct answer){RULING_REFERENCE_BROKEN, .reason = "it has none"};
+    struct question question = size_question(bisect, bisect->parent, link->commit);
+    if (bisect->parent && !bisect->ask(bisect, &question, 1, &bisect->change, err))
+        return false;
+    bisect->outcome = bisect->change.ruling == RULING_CHANGED ? BISECT_FOUND : BISECT_UNCONFIRMED;
+    return true;
+}
+
+static bool search(struct bisect *bisect, const struct chain *chain, const struct texts *known, struct error *err);
+
+/* A branch may have forked before the good commit, and differ from it for an older reason. Its suspect then fails to
+ * be confirmed, and the merge itself is. */
+static bool search_branches(struct bisect *bisect, const struct link *merge, const struct texts *known,
+                            struct error *err)
+{
+    struct texts before = {0};
+    FOR_EACH (commit, known)
+        ARRAY_ADD(bisect->arena, &before, *commit);
+    for (size_t i = 1; i < merge->parents.count && bisect->outcome == BISECT_UNCONFIRMED; i++) {
+        struct chain branch;
+        enum ruling ruling = RULING_UNCHANGED;
+        ARRAY_ADD(bisect->arena, &before, merge->parents.items[i - 1]);
+        if (!lineage_chain(bisect->repository, merge->parents.items[i], &before, bisect->arena, &branch, err) ||
+            (branch.count && !test(bisect, merge->parents.items[i], branch.count + 1, &ruling, err)) ||
+            (ruling == RULING_CHANGED && !search(bisect, &branch, &before, err)))
+            return false;
+    }
+    bisect->merge = bisect->outcome == BISECT_UNCONFIRMED ? NULL : merge->commit;
+    return true;
+}
+
+static bool search(struct bisect *bisect, const struct chain *chain, const struct texts *known, struct error *err)
+{
+    struct window window;
+    if (!narrow(bisect, chain, &window, err))
+        return false;
+    if (window.first < window.last) {
+        bisect->outcome = BISECT_RANGE;
+        for (size_t i = window.first; i <= window.last; i++)
+            ARRAY_ADD(bisect->arena, &bisect->suspects, chain->items[i].commit);
+        return true;
+    }
+    const struct link *link = &chain->items[window.last];
+    bisect->outcome = BISECT_UNCONFIRMED;
+    return search_branches(bisect, link, known, err) &&
+           (bisect->outcome != BISECT_UNCONFIRMED || confirm(bisect, link, err));
+}
+
+bool bisect_run(struct bisect *bisect, struct error *err)
+{
+    if (!compare_ends(bisect, err))
+        return false;
+    if (bisect->ends.ruling != RULING_CHANGED) {
+        bisect->outcome = bisect->ends.ruling == RULING_UNCHANGED ? BISECT_ENDS_SAME : BISECT_ENDS_OPEN;
+        return true;
+    }
+    bisect->level = bisect->ends.gap / 2;
+    enum ruling base = RULING_UNCHANGED;
+    if (!text_equal(bisect->span.base, bisect->good) &&
+        !test(bisect, bisect->span.base, bisect->span.count, &base, err))
+        return false;
+    if (base == RULING_CHANGED) {
+        bisect->outcome = BISECT_DIVERGED;
+        return true;
+    }
+    struct texts known = {&bisect->good, 1};
+    struct chain chain;
+    return lineage_chain(bisect->repository, bisect->bad, &known, bisect->arena, &chain, err) &&
+           search(bisect, &chain, &known, err);
+}

@@ -1,0 +1,42 @@
+/* The search for the commit that changed a metric. It follows first parents, and goes into a merged branch only when
+ * the merge is the culprit: the main line's commits are the ones most likely to build. */
+#pragma once
+
+#include "git/lineage.h"
+#include "hunt/bisect_question.h"
+
+enum bisect_outcome {
+    BISECT_FOUND,
+    BISECT_ENDS_SAME,
+    BISECT_ENDS_OPEN,
+    BISECT_RANGE,       /* the suspects could not be told apart */
+    BISECT_UNCONFIRMED, /* the search ended at a commit that is not shown to differ from its parent */
+    BISECT_DIVERGED,    /* the change is on the good commit's own branch */
+};
+
+struct bisect {
+    const struct repository *repository;
+    struct arena *arena;
+    const char *good, *bad;
+    struct span span;
+    double confidence;
+
+    /* Runs the two commits. For the ends it also sets quarry. left counts the commits still in question. */
+    bool (*ask)(struct bisect *bisect, const struct question *question, size_t left, struct answer *answer,
+                struct error *err);
+
+    /* The results. */
+    enum bisect_outcome outcome;
+    struct quarry quarry;
+    struct answer ends, change; /* bad against good; the culprit against its parent */
+    const char *culprit, *parent;
+    const char *merge; /* that brought the culprit or the suspects in, or NULL */
+    bool culprit_is_merge;
+    struct texts suspects; /* oldest first */
+    size_t broken, open;   /* steps that failed, and that ran out of time */
+
+    double level; /* the gap from the good commit that counts as changed */
+};
+
+/* Fill in the members above the results. False means that the search could not go on. */
+MUST_CHECK bool bisect_run(struct bisect *bisect, struct error *err);

@@ -1,0 +1,63 @@
+/* What one step of a bisect asks of two commits, and what its run answers. In that run, variant 0 is the reference and
+ * variant 1 the candidate. A gap is the logarithm of candidate / reference, or, for values that are not all above
+ * zero, their difference. */
+#pragma once
+
+#include "plan/plan.h"
+#include "stats/describe.h"
+
+/* The one series that a bisect follows. */
+struct quarry {
+    const char *case_name;
+    const char *series; /* its keys, as members_display gives them */
+    struct metric metric;
+    bool by_difference;
+};
+
+enum question_kind {
+    QUESTION_ENDS, /* which series differs: an ordinary run of every case */
+    QUESTION_SIDE, /* on which side of level the gap lies */
+    QUESTION_SIZE, /* how large the gap is, unless it is nearer to zero than level */
+};
+
+struct question {
+    enum question_kind kind;
+    const char *reference, *candidate; /* commits */
+    const struct quarry *quarry;       /* NULL for the ends */
+    double level;
+    double goal; /* the wealth that settles it */
+};
+
+enum ruling {
+    RULING_OPEN,      /* the budget ended first */
+    RULING_UNCHANGED, /* nearer to zero than level; of the ends, the same */
+    RULING_PARTIAL,   /* not zero, but too near to level to be put on a side */
+    RULING_CHANGED,
+    RULING_BROKEN, /* the candidate did not build, run or pass its checks */
+    RULING_REFERENCE_BROKEN,
+};
+
+struct answer {
+    enum ruling ruling;
+    unsigned rounds;
+    double gap;
+    struct interval interval;
+    const char *reason; /* why it is broken */
+};
+
+/* Ends the run of a question about a quarry as soon as it has its answer. It lives in arena. */
+struct referee *question_referee(const struct question *question, struct arena *arena);
+/* It depends on the record alone, so a bisect that is resumed takes the same path. */
+struct answer question_answer(const struct question *question, const struct record *record, struct arena *arena);
+
+/* What may be followed. NULL is the spec's first metric, and any series. */
+struct quarry_filter {
+    const char *metric, *series_glob;
+};
+
+/* Reads the run of the ends, whose metrics it judges anew. Of the series that differ, quarry becomes the one that got
+ * worse the most, or else better the most; *others counts the rest. If none differs, it is the least settled one. */
+MUST_CHECK bool question_answer_ends(struct record *record, struct quarry_filter filter, struct arena *arena,
+                                     struct quarry *quarry, size_t *others, struct answer *answer, struct error *err);
+/* Whether the interval lies within a third of the gap. */
+bool answer_is_precise(const struct answer *answer);
