@@ -112,10 +112,10 @@ static bool explain(sqlite3 *db, const char *sql, struct error *err)
     if (sqlite3_errcode(db) == SQLITE_AUTH || str_starts_with(message, "not authorized"))
         return refuse_writing(err);
     error_set(err, "%s", message.data);
-    const char *place = NULL;
+    size_t place = str_is(message, "incomplete input") ? strlen(sql) : STR_NOT_FOUND;
     struct texts tables = tables_names(&arena, ALL_TABLES);
     if (str_take_prefix(&message, "no such table: ")) {
-        place = strstr(sql, message.data);
+        place = str_find(str_of(sql), message.data);
         hint_with_names(err, message.data, &tables, "the tables are", "");
     } else if (str_take_prefix(&message, "no such column: ")) {
         str_take_prefix(&message, "\""); /* newer releases quote it, and add a question */
@@ -128,10 +128,10 @@ static bool explain(sqlite3 *db, const char *sql, struct error *err)
         error_set_hint(err, "`assay query --schema` lists the tables and their columns");
     }
 #if SQLITE_VERSION_NUMBER >= 3038000
-    place = sqlite3_error_offset(db) >= 0 ? sql + sqlite3_error_offset(db) : place;
+    place = sqlite3_error_offset(db) >= 0 ? (size_t)sqlite3_error_offset(db) : place;
 #endif
-    if (place || str_is(message, "incomplete input"))
-        locate(err, sql, place ? (size_t)(place - sql) : strlen(sql));
+    if (place != STR_NOT_FOUND)
+        locate(err, sql, place);
     return false;
 }
 
