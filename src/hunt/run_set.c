@@ -47,7 +47,8 @@ static bool is_new_folder(struct search *search, const char *path)
         return false;
     const uint64_t identity[] = {status.st_dev, status.st_ino};
     size_t next = search->seen.count;
-    return lookup_add(&search->seen, search->arena, (struct str){(const char *)identity, sizeof identity}, next) == next;
+    return lookup_add(&search->seen, search->arena, (struct str){(const char *)identity, sizeof identity}, next) ==
+           next;
 }
 
 /* run-9 comes before run-10. */

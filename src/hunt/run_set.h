@@ -16,8 +16,8 @@ struct run_set {
     size_t read_count;
 };
 
-/* Searches folders to any depth, but not inside a run, a bisection or a hidden folder. No paths means assay-runs. A path that
- * does not exist, and finding nothing, are usage errors. */
+/* Searches folders to any depth, but not inside a run, a bisection or a hidden folder. No paths means assay-runs. A
+ * path that does not exist, and finding nothing, are usage errors. */
 MUST_CHECK bool run_set_find(const struct texts *paths, struct arena *arena, struct run_set *set, struct error *err);
 
 /* The analysis is gone when visit returns. */

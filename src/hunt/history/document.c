@@ -118,15 +118,17 @@ static void tell_suspect(struct arena *arena, struct document *document, struct 
               arena_printf(arena, "%s: %s (%s) at %s, from %s to %s.", series_title(arena, names, series),
                            size_of(arena, series, suspect), suspect->is_worse ? "worse" : "better",
                            prose_name(arena, point_name(arena, suspect->first)),
-                           series_amount(arena, series, suspect->before), series_amount(arena, series, suspect->after)));
+                           series_amount(arena, series, suspect->before),
+                           series_amount(arena, series, suspect->after)));
     if (suspect->bad - suspect->good > 1)
         add_block(arena, document, BLOCK_DETAIL, TONE_PLAIN,
                   arena_printf(arena, "It may lie anywhere after %s, up to %s.",
                                prose_name(arena, point_name(arena, suspect->good)),
                                prose_name(arena, point_name(arena, suspect->bad))));
     if (suspect->also_changed.count)
-        add_block(arena, document, BLOCK_DETAIL, TONE_CAUTION,
-                  arena_printf(arena, "The runs differ in %s too.", prose_list(arena, &suspect->also_changed, SIZE_MAX)));
+        add_block(
+            arena, document, BLOCK_DETAIL, TONE_CAUTION,
+            arena_printf(arena, "The runs differ in %s too.", prose_list(arena, &suspect->also_changed, SIZE_MAX)));
     FOR_EACH (command, &suspect->commands)
         add_block(arena, document, BLOCK_COMMAND, TONE_PLAIN, *command);
 }
@@ -261,7 +263,7 @@ struct table *series_points_table(struct arena *arena, const struct series *seri
 struct document history_details(struct arena *arena, const struct history *history, size_t most)
 {
     static const struct column columns[] = {
-        {"series", COLUMN_NAME},  {"metric", COLUMN_NAME},   {"machine", COLUMN_TEXT}, {"points", COLUMN_NUMBER},
+        {"series", COLUMN_NAME},     {"metric", COLUMN_NAME},   {"machine", COLUMN_TEXT}, {"points", COLUMN_NUMBER},
         {"first", COLUMN_NUMBER, 1}, {"latest", COLUMN_NUMBER}, {"steps", COLUMN_TEXT}};
     struct document document = {0};
     struct history_names names = history_names(history);
@@ -273,8 +275,9 @@ struct document history_details(struct arena *arena, const struct history *histo
     add_block(arena, &document, BLOCK_HEADING, TONE_STRONG, "Series");
     ARRAY_ADD(arena, &document, (struct block){BLOCK_TABLE, .table = table});
     if (history->series.count > most)
-        add_block(arena, &document, BLOCK_PARAGRAPH, TONE_FAINT,
-                  arena_printf(arena, "--verbose shows the other %s.", count_text(arena, history->series.count - most)));
+        add_block(
+            arena, &document, BLOCK_PARAGRAPH, TONE_FAINT,
+            arena_printf(arena, "--verbose shows the other %s.", count_text(arena, history->series.count - most)));
     if (history->notes.count)
         add_block(arena, &document, BLOCK_HEADING, TONE_STRONG, "Notes");
     FOR_EACH (note, &history->notes)

@@ -34,7 +34,7 @@ struct history_run {
 struct reading {
     const struct history_run *run;
     const char *variant; /* as this run names it */
-    const char *commit; /* NULL if none is known */
+    const char *commit;  /* NULL if none is known */
     bool is_dirty;
     double median, ratio;
     const char *reference, *reference_commit; /* of the ratio; the second only if it was built from a revision */
@@ -66,8 +66,8 @@ struct series {
     struct members keys;
     struct metric metric;
     double margin;
-    struct texts argv; /* what it launched last, if `assay time` made it */
-    const char *reference; /* that its values are ratios to; NULL if they are medians */
+    struct texts argv;         /* what it launched last, if `assay time` made it */
+    const char *reference;     /* that its values are ratios to; NULL if they are medians */
     bool has_moving_reference; /* and so has medians */
     enum series_order order;
     ARRAY_OF(struct reading) readings;

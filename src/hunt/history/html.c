@@ -45,7 +45,8 @@ static const char *draw_series(struct arena *arena, const struct series *series)
     struct trace clean = {NULL, look_of_series(0), series->points.count > MOST_DOTS ? TRACE_LINE : TRACE_DOTS};
     struct trace marked = {"dirty tree, or no commit", look_of_series(1), TRACE_DOTS};
     if (series->reference)
-        chart.y.title = arena_printf(arena, "%s, as a ratio to %s", chart.y.title, prose_text(arena, series->reference));
+        chart.y.title =
+            arena_printf(arena, "%s, as a ratio to %s", chart.y.title, prose_text(arena, series->reference));
     else
         chart.y.unit = series->metric.unit;
     FOR_EACH (point, &series->points) {
@@ -94,8 +95,9 @@ static void add_problems(struct page *page, const struct run_set *set)
 {
     struct document items = {0};
     FOR_EACH (problem, &set->problems)
-        ARRAY_ADD(page->arena, &items,
-                  (struct block){BLOCK_ITEM, TONE_CAUTION, prose_text(page->arena, run_problem_text(page->arena, problem))});
+        ARRAY_ADD(
+            page->arena, &items,
+            (struct block){BLOCK_ITEM, TONE_CAUTION, prose_text(page->arena, run_problem_text(page->arena, problem))});
     if (items.count)
         page_add_heading(page, "Damaged runs");
     page_add_blocks(page, items.items, items.count);

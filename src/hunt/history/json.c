@@ -35,7 +35,8 @@ static void put_point(struct json_writer *json, const struct point *point)
 
 static void put_series(FILE *out, struct json_writer *json, const struct series *series)
 {
-    static const char *const order_words[] = {[BY_TIME] = "time", [BY_COMMIT] = "commit", [BY_COMMIT_AND_TIME] = "mixed"};
+    static const char *const order_words[] = {
+        [BY_TIME] = "time", [BY_COMMIT] = "commit", [BY_COMMIT_AND_TIME] = "mixed"};
     json_open_object(json, NULL);
     put_identity(json, series);
     json_put_text(json, "better", series->metric.higher_is_better ? "higher" : "lower");

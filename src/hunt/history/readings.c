@@ -128,7 +128,7 @@ static struct source source_of(const struct visit *visit, size_t index)
     return (struct source){
         .name = intern(visit->collector, shared_name ?: name),
         .own_name = intern(visit->collector, name),
-.commit = commit ?: commit_in(visit->collector, tree),
+        .commit = commit ?: commit_in(visit->collector, tree),
         .is_dirty = !commit && value_get_bool(tree, "dirty"),
         .has_revision = revision != NULL,
         .spans_revisions = shared_name != NULL,
@@ -163,8 +163,13 @@ static struct series *series_for(const struct visit *visit, const struct summary
     struct series series = {intern(collector, outline->name), machine,
                             intern(collector, outline->cases.items[summary->case_index].name),
                             visit->sources[summary->variant_index].name, .metric = metric};
-    const char *identity[] = {series.name, machine,     series.case_name,
-                              series.variant, metric.name, metric.unit, intern(collector, buffer_text(&keys))};
+    const char *identity[] = {series.name,
+                              machine,
+                              series.case_name,
+                              series.variant,
+                              metric.name,
+                              metric.unit,
+                              intern(collector, buffer_text(&keys))};
     size_t next = collector->history->series.count;
     size_t index =
         lookup_add(&collector->series, collector->arena, (struct str){(const char *)identity, sizeof identity}, next);
@@ -224,7 +229,8 @@ static void read_case(struct visit *visit, size_t case_index)
         struct series *series = series_for(visit, summary, machine);
         const struct trial *trial = visit->first_trials[summary->variant_index];
         series->margin = record->outline.compare.margin;
-        if (!record->request.spec_path && trial && trial->command && !texts_equal(&series->argv, &trial->command->argv)) {
+        if (!record->request.spec_path && trial && trial->command &&
+            !texts_equal(&series->argv, &trial->command->argv)) {
             series->argv = (struct texts){0};
             FOR_EACH (word, &trial->command->argv)
                 ARRAY_ADD(collector->arena, &series->argv, intern(collector, *word));
@@ -296,8 +302,8 @@ bool readings_collect(const struct history_request *request, struct run_set *set
     if (!run_set_read(set, read_run, &collector, err) || !check_findings(&collector, err))
         return false;
     if (collector.empty_runs.count)
-        ARRAY_ADD(set->arena, &history->notes,
-                  arena_printf(set->arena, "No value comes from %s.",
-                               prose_names(set->arena, &collector.empty_runs, 3)));
+        ARRAY_ADD(
+            set->arena, &history->notes,
+            arena_printf(set->arena, "No value comes from %s.", prose_names(set->arena, &collector.empty_runs, 3)));
     return true;
 }

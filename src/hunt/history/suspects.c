@@ -25,12 +25,9 @@ static struct texts other_changes(struct arena *arena, const struct point *good,
     const struct {
         const char *name;
         bool differs;
-    } kinds[] = {{"spec", old->spec_hash != new->spec_hash},
-                 {"options", old->settings != new->settings},
-                 {"host", old->host != new->host},
-                 {"cpu", old->cpu != new->cpu},
-                 {"kernel", old->kernel != new->kernel},
-                 {"uncommitted changes", good->is_dirty || bad->is_dirty}};
+    } kinds[] = {{"spec", old->spec_hash != new->spec_hash}, {"options", old->settings != new->settings},
+                 {"host", old->host != new->host},           {"cpu", old->cpu != new->cpu},
+                 {"kernel", old->kernel != new->kernel},     {"uncommitted changes", good->is_dirty || bad->is_dirty}};
     struct texts names = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].differs)
@@ -100,8 +97,14 @@ static const char *take_option(const struct texts *argv, size_t *at, const char 
 /* The words of `assay time`, less those that name the revisions or where results go. */
 static struct texts time_words(struct arena *arena, const struct texts *argv, const char **build)
 {
-    static const char *const dropped[] = {"--git",        "--out",           "--export-json",    "--export-csv",
-                                          "--export-markdown", "--export-asciidoc", "--export-orgmode", "--format"};
+    static const char *const dropped[] = {"--git",
+                                          "--out",
+                                          "--export-json",
+                                          "--export-csv",
+                                          "--export-markdown",
+                                          "--export-asciidoc",
+                                          "--export-orgmode",
+                                          "--format"};
     struct texts words = {0};
     bool may_be_option = true;
     for (size_t i = 2; i < argv->count; i++) {

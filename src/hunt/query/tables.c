@@ -27,7 +27,8 @@ static const struct table_shape shapes[] = {
      "name:T started:T=/provenance/started ended:T=/provenance/ended host:T=/provenance/host cpu:T=/provenance/cpu "
      "git_commit:T=/provenance/git/commit dirty:B=/provenance/git/dirty complete:B failed:B margin:R confidence:R "
      "gate:J provenance:J"},
-    {"cases", "each case, and why its rounds ended", FROM_ARRAY, "case:T axes:J stopped:T rounds:I seconds:R invalid:T"},
+    {"cases", "each case, and why its rounds ended", FROM_ARRAY,
+     "case:T axes:J stopped:T rounds:I seconds:R invalid:T"},
     {"variants", "each variant, and those it is compared with", FROM_ARRAY, "variant:T axes:J references:J control:B"},
     {"metrics", "each metric", FROM_ARRAY, "metric:T unit:T better:T judged:B"},
     {"trials", "every launch, warm-ups and failures too", FROM_ARRAY,
@@ -354,6 +355,6 @@ bool tables_fill(sqlite3 *db, unsigned tables, struct run_set *runs, struct erro
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (has_table(tables, i) && !open_inlet(&filler, &shapes[i], err))
             return false;
-    return !filler.inlets.count || (execute(db, "BEGIN", err) && run_set_read(runs, fill_from_run, &filler, err) &&
-                                    execute(db, "COMMIT", err));
+    return !filler.inlets.count ||
+           (execute(db, "BEGIN", err) && run_set_read(runs, fill_from_run, &filler, err) && execute(db, "COMMIT", err));
 }
