@@ -5,7 +5,7 @@ sh, console   every `assay` command in it must parse, as must those of a workflo
               with the spec that they name or else the last one above them, and `time` must make its spec.
 
 Commands within a sentence must parse too. The tutorial is followed step by step.
-If an example names a file that must exist, add it to FILES.
+If an example names a file or revision that must exist, add it to FILES or REVISIONS.
 """
 import os
 import re
@@ -19,6 +19,7 @@ from support import ASSAY, PATIENCE, ROOT, one, select, strict_json
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FILES = ["images/cat.bin", "build/bin/bench.reduce"]
+REVISIONS = ["refs/remotes/origin/main", "refs/tags/v1.0"]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 COMMAND = re.compile(r"(?:^|[|&;]|\$\(|\brun:|^\$) *(?:\w+=\S* +)*(?:\S*/)?assay +(?=[a-z-])")
 
@@ -76,11 +77,19 @@ def check_command(assay, words):
         assay("plan", *words[1:])
 
 
-def check_page(assay, page):
+def supply_what_examples_name(assay):
     (assay.folder / "examples").symlink_to(ROOT / "examples")
     for name in FILES:
         assay.write(name, "", executable=True)
+    commit = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "--allow-empty", "-m", "Start"]
+    for words in ["init"], commit, *(["update-ref", name, "HEAD"] for name in REVISIONS):
+        subprocess.run(["git", *words], cwd=assay.folder, capture_output=True, check=True,
+                       env={"PATH": os.environ["PATH"]})
     assay("init")
+
+
+def check_page(assay, page):
+    supply_what_examples_name(assay)
     for language, text in blocks(page):
         if language == "yaml" and "runs-on:" not in text:
             assay.spec(whole_spec(text))
