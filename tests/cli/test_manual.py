@@ -88,7 +88,7 @@ COMPLETIONS = [
     ("report --format ju", "junit"), ("report --format=ju", "--format=junit"), ("time --sort mean", "mean-time"),
     ("parse --as goo", "google-benchmark"), ("run spec", "special.yaml"), ("report -o spec", "special.yaml"),
     ("report nigh", "nightly"), ("run --out nigh", "nightly"), ("run --seed spec", "spec"),
-    ("time --prepare md5su", "md5sum"), ("time -w 3 ./to", "./tool"),
+    ("time --prepare md5su", "md5sum"), ("time -w 3 ./to", "./tool"), ("cache cl", "clear"),
 ]
 
 

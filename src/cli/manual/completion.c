@@ -37,8 +37,12 @@ struct completion completion_of_operands(struct arena *arena, const struct comma
     const char *usage = command->operands;
     if (!*usage)
         return (struct completion){COMPLETE_NOTHING};
-    if (strchr(usage, '|') && !strchr(usage, ' '))
-        return offer_words(arena, texts_split(arena, usage, '|'));
+    if (strchr(usage, '|') && !strchr(usage, ' ')) {
+        struct str choices = str_of(usage);
+        if (str_take_prefix(&choices, "["))
+            choices.len--;
+        return offer_words(arena, texts_split(arena, arena_str(arena, choices), '|'));
+    }
     enum completion_kind kind = kind_named(usage);
     return (struct completion){kind == COMPLETE_NOTHING ? COMPLETE_FILES : kind};
 }
