@@ -73,7 +73,8 @@ def main() -> None:
     print(f"| runs of {SERIES} series | assay history | times the first |")
     print("|--:|--:|--:|")
     for side, count in enumerate(counts):
-        print(f"| {count:,} | {statistics.median(times[side] for times in rounds) * 1000:.1f} ms | {ratios[side]:.1f} |")
+        seconds = statistics.median(times[side] for times in rounds)
+        print(f"| {count:,} | {seconds * 1000:.1f} ms | {ratios[side]:.1f} |")
     if ratios[1] > MOST_GROWTH * counts[1] / counts[0]:
         sys.exit("the cost grows faster than the number of runs")
 

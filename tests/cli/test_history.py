@@ -205,3 +205,16 @@ def test_bad_usage(stepped, assay):
     for words in (["nowhere"], ["-o", "a.csv"], ["-o", "no/a.html"], ["--repo", "nowhere"], ["--repo", assay.folder],
                   ["-o", "assay-runs/sort/latest/results.json"]):
         assert str(words[-1]) in stepped("history", *words, status=2).stderr
+
+
+def test_the_bisect_command_finds_the_suspect(assay):
+    spec = {"name": "sort", "matrix": {"input": ["a*", "ab"]}, "params": {"file": None}, "rounds": 1,
+            "variants": {"base": {"run": "echo size=1 cost=50 size=2 cost=50"}, "new": {"run": "cat {file}"}},
+            "extract": [{"regex": r"size=(?<size>\d) cost=(?<cost>\d+)", "keys": ["size"]}], "metrics": {"cost": {}}}
+    commits = make_commits(assay, 12, spec, [f"size=1 cost=900 size=2 cost={900 + 90 * (n >= 6)}" for n in range(12)])
+    for commit in commits:
+        measure(assay, 0, "--set", "file=source", commit=commit)
+    command, = one(history(assay)["change_points"], case="a*", keys={"size": 2})["commands"]
+    done = assay(*shlex.split(command)[1:], env={"ASSAY_CACHE_DIR": str(assay.folder / "cache")})
+    assert done.stdout.split()[-1] == commits[6]
+    assert history(assay)["runs"] == 12
