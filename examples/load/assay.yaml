@@ -1,7 +1,7 @@
 # How many clients can Redis serve before 1 request in 100 takes longer than the limit?
 # Needs redis-server and redis-benchmark; all traffic stays on loopback.
 name: load
-params: {port: 16380, requests: 20000, limit_ms: 2}
+params: {port: 16380, requests: 20000, limit_ms: 5}
 
 matrix:
   clients: {range: [1, 512], factor: 2}

@@ -21,7 +21,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FILES = ["images/cat.bin", "build/bin/bench.reduce"]
 REVISIONS = ["refs/remotes/origin/main", "refs/tags/v1.0"]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
-COMMAND = re.compile(r"(?:^|[|&;]|\$\(|\brun:|^\$) *(?:\w+=\S* +)*(?:\S*/)?assay +(?=[a-z-])")
+WORDS = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?! #| \d>)[^|&;<>()\n])*"""
+COMMAND = re.compile(rf"(?:^|[|&;]|\$\(|\brun:|^\$) *(?:\w+=\S* +)*(?:\S*/)?assay +([a-z-]{WORDS})", re.M)
 
 
 def blocks(page):
@@ -33,17 +34,9 @@ def prose(page):
 
 
 def commands(script):
-    """The words after each `assay`, up to a comment or a shell operator."""
-    for line in script.replace("\\\n", " ").splitlines():
-        for start in COMMAND.finditer(line):
-            lexer = shlex.shlex(re.sub(r" \d>", " >", line[start.end():]), posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words = []
-            for word in lexer:
-                if re.fullmatch(r"[|&;<>()]+", word):
-                    break
-                words.append(word)
-            yield words
+    """The words after each `assay`, up to a comment, a shell operator or a line end that is not quoted."""
+    script = script.replace("\\\n", " ")
+    return [shlex.split(words) for words in COMMAND.findall(script)]
 
 
 def whole_spec(text):
