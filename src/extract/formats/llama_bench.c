@@ -72,7 +72,7 @@ static void read_table_row(struct scan *scan, struct str line, const struct word
         read_cell(scan, columns.items[i], cells->items[i]);
     /* The table names only a model's family and type, which different models share. */
     if (str_is(word_at(&columns, 1), "size"))
-        scan_namesake(scan, cells->items[0], "file_size", spelled_text(scan, cells->items[1]));
+        scan_namesake(scan, word_at(cells, 0), "file_size", spelled_text(scan, word_at(cells, 1)));
     scan_end_row(scan);
 }
 

@@ -287,6 +287,14 @@ static void start_block(struct scan *scan, struct str line)
     state->in_block = true;
 }
 
+static bool is_broken_csv(struct scan *scan, struct str line)
+{
+    const struct state *state = scan->state;
+    bool is_cut_off = !scan->line_is_whole && scan->rows && word_is_count(str_slice(str_trim(line), 0, 1));
+    return (is_cut_off && !state->command.text.len && !state->in_intervals) ||
+           (line.len <= LONGEST_CSV_LINE && is_garbled_csv(&scan->scratch, line));
+}
+
 static void read_line(struct scan *scan, struct str line)
 {
     struct state *state = scan->state;
@@ -297,12 +305,10 @@ static void read_line(struct scan *scan, struct str line)
         state->in_intervals = true;
     else if (!state->in_block && parse_csv(&scan->scratch, line, &reading))
         add_row(scan, &reading);
-    else if (!state->in_block && line.len <= LONGEST_CSV_LINE && is_garbled_csv(&scan->scratch, line))
+    else if (!state->in_block && is_broken_csv(scan, line))
         scan_bad_line(scan, line);
     else if (state->command.text.len || state->in_intervals)
         read_text(scan, line);
-    else if (!scan->line_is_whole && scan->rows && word_is_count(str_slice(str_trim(line), 0, 1)))
-        scan_bad_line(scan, line);
 }
 
 static bool owns_document(struct value document)
