@@ -92,7 +92,7 @@ def check_page(assay, page):
                 check_command(assay, words)
     for span in re.findall(r"`(assay [^`]+)`", prose(page)):
         for words in commands(span.replace("\n", " ")):
-            check_options(assay, words)
+            check_options(assay, [*words, "--help"])  # a sentence may leave out the last option's value
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name != "tutorial.md"], ids=lambda page: page.name)
