@@ -42,15 +42,17 @@ def main() -> None:
     options = parser.parse_args()
     assay, kinds, count = os.path.abspath(options.assay), options.cases // SIZES, options.shards
     shards = [f"shard-{number}" for number in range(1, count + 1)]
-    rows = []
+    rows: list[tuple[str, float, float]] = []
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "assay.yaml").write_text(json.dumps({
-            "matrix": {"kind": {"range": [1, kinds]}, "size": {"range": [1, SIZES]}}, "run": "true {kind} {size}"}))
-        for name, words, step in [("plan all cases", [], 1), ("plan one shard", ["--shard", f"1/{count}"], count),
-                                  ("plan the Slurm jobs", ["--slurm"], 1)]:
+            "matrix": {"kind": {"range": [1, kinds]}, "size": {"range": [1, SIZES]}},
+            "run": "/bin/true {kind} {size}"}))
+        for name, flags, step in [("plan all cases", "", 1), ("plan one shard", f"--shard 1/{count}", count),
+                                  ("plan the Slurm jobs", "--slurm", 1)]:
             peer = [sys.executable, "-c", PYTHON_PLAN, str(kinds), str(SIZES), str(step)]
-            pairs = [(measure([assay, "plan", "-q", *words], folder), measure(peer, folder)) for _ in range(3)]
-            rows.append((name, *map(statistics.median, zip(*pairs))))
+            pairs = [(measure([assay, "plan", "-q", *flags.split()], folder), measure(peer, folder)) for _ in range(3)]
+            rows.append((name, statistics.median(ours for ours, _ in pairs),
+                         statistics.median(theirs for _, theirs in pairs)))
 
         def run_shard(number: int) -> float:
             return measure([assay, "run", "-q", "--shard", f"{number + 1}/{count}", "--out", shards[number]], folder)
@@ -59,7 +61,8 @@ def main() -> None:
             list(pool.map(run_shard, range(count)))
         seconds = measure([assay, "merge", *shards, "--out", "whole"], folder)
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-        rows.append(("merge, with all reports", seconds, measure([sys.executable, "-c", PYTHON_MERGE, *shards], folder)))
+        peer_seconds = measure([sys.executable, "-c", PYTHON_MERGE, *shards], folder)
+        rows.append(("merge, with all reports", seconds, peer_seconds))
         trials = json.loads(Path(folder, "whole/results.json").read_text())["trials"]
         if len({trial["case"] for trial in trials}) != kinds * SIZES:
             sys.exit("the merged run lacks cases")

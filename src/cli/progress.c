@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/shell_words.h"
 #include "base/utf8.h"
 #include "cli/report_output.h"
@@ -71,7 +72,7 @@ static const char *describe_time(const struct progress *progress, struct arena *
     double elapsed = clock_seconds() - progress->began, share = share_done(progress);
     double limit = outline->rounds.max_time * (double)(outline->cases.count - progress->cases_at_start) - elapsed;
     if (share > 0 && elapsed >= 1)
-        return arena_printf(arena, "%s left", clock_face(arena, elapsed * (1 - share) / share));
+        return arena_printf(arena, "%s left", clock_face(arena, ceil(elapsed * (1 - share) / share)));
     if (isnan(share) && limit > 0 && limit < 1e8 && outline_is_paired(outline))
         return arena_printf(arena, "up to %s left", clock_face(arena, limit));
     return clock_face(arena, elapsed);
@@ -102,6 +103,19 @@ static const char *describe_activity(const struct progress *progress, struct are
                : round;
 }
 
+/* "level=6/gzip", where the case's name alone would be a bare number. */
+static const char *label_of(const struct progress *progress, size_t case_index, size_t variant_index,
+                            struct arena *arena)
+{
+    const struct outline *outline = &progress->plan->outline;
+    if (case_index == NO_INDEX || !outline->axes.count)
+        return plan_label(progress->plan, case_index, variant_index, arena);
+    const char *phrase = case_phrase(arena, &outline->cases.items[case_index]);
+    return variant_index == NO_INDEX || outline->variants.count == 1
+               ? phrase
+               : arena_printf(arena, "%s/%s", phrase, outline->variants.items[variant_index].name);
+}
+
 static void add_bar(struct buffer *line, const struct progress *progress)
 {
     double share = share_done(progress);
@@ -123,7 +137,7 @@ static void draw(struct progress *progress)
     /* The label comes last, since it is the part to lose on a narrow terminal. */
     const char *text = arena_printf(&arena, "[%s] %s (%s)", describe_counts(progress, &arena),
                                     describe_activity(progress, &arena, true),
-                                    plan_label(progress->plan, progress->case_index, progress->variant_index, &arena));
+                                    label_of(progress, progress->case_index, progress->variant_index, &arena));
     terminal_add_clean(&line, str_of(text), &progress->style);
     struct str rest = buffer_str(&line);
     buffer_add(&frame, "\r");
@@ -155,7 +169,7 @@ static void refresh(struct progress *progress)
         draw(progress);
     else
         say(progress, "[%s] %s: %s", describe_counts(progress, &arena),
-            plan_label(progress->plan, progress->case_index, progress->variant_index, &arena),
+            label_of(progress, progress->case_index, progress->variant_index, &arena),
             describe_activity(progress, &arena, true));
 }
 
@@ -192,7 +206,7 @@ static void on_starting(struct run_observer *observer, const struct activity *ac
     bool tells_of_delay = activity->is_delay && !progress->said_delay && progress->mode == PROGRESS_PLAIN;
     progress->said_delay = activity->is_delay;
     if (tells_of_delay || (progress->verbose && activity->argv))
-        say(progress, "%s: %s%s%s", plan_label(progress->plan, activity->case_index, activity->variant_index, &arena),
+        say(progress, "%s: %s%s%s", label_of(progress, activity->case_index, activity->variant_index, &arena),
             describe_activity(progress, &arena, false), activity->argv ? ": " : "",
             activity->argv ? shell_join(&arena, activity->argv) : "");
     if (progress->terminal_is_lent)
@@ -215,15 +229,24 @@ static void tell_of_trial(struct progress *progress, const struct trial *trial)
     bool is_failure = trial_failed(trial) && !trial->tolerated && trial->kind != TRIAL_SUPERSEDED;
     progress->trials_done += trial->kind == TRIAL_TIMED;
     progress->failures += is_failure;
+    if (is_failure && !progress->failures_of_case)
+        progress->failures_of_case = memory_new(progress->record->outline.cases.count, sizeof(size_t));
+    if (is_failure)
+        progress->failures_of_case[trial->case_index]++;
     /* A variant that fails in every round is worth a line only at first. */
     if (!progress->verbose &&
         (!is_failure || progress->failures > MOST_FAILURES_SAID || (trial->round > 1 && progress->failures > 3)))
         return;
     AUTO_ARENA arena = {0};
     const char *reason = trial_extras(trial)->reason;
-    say(progress, "%s: %s%s%s", plan_label(progress->plan, trial->case_index, trial->variant_index, &arena),
+    const char *line = arena_printf(
+        &arena, "%s: %s%s%s", label_of(progress, trial->case_index, trial->variant_index, &arena),
         status_names[trial->status], reason ? ": " : " in ",
         reason ? reason : amount_alone(&arena, "s", value_get_number(value_map(trial->fields), "wall", 0)));
+    if (progress->verbose || !text_equal(line, buffer_text(&progress->last_outcome)))
+        say(progress, "%s", line);
+    buffer_set_len(&progress->last_outcome, 0);
+    buffer_add(&progress->last_outcome, line);
 }
 
 static void tell_of_case(struct progress *progress, size_t case_index, struct case_stop stop)
@@ -243,6 +266,10 @@ static void tell_of_case(struct progress *progress, size_t case_index, struct ca
 static void on_recorded(struct run_observer *observer, const struct event *event)
 {
     struct progress *progress = (struct progress *)observer;
+    if (event->kind == EVENT_TAKE && progress->failures_of_case) { /* the case starts afresh */
+        progress->failures -= progress->failures_of_case[event->take.case_index];
+        progress->failures_of_case[event->take.case_index] = 0;
+    }
     if (progress->mode != PROGRESS_NONE && event->kind == EVENT_TRIAL)
         tell_of_trial(progress, event->trial);
     if (progress->mode != PROGRESS_NONE && event->kind == EVENT_CASE_STOP)
@@ -280,6 +307,8 @@ void progress_begin(struct progress *progress)
 void progress_end(struct progress *progress)
 {
     clear_line(progress);
+    free(progress->failures_of_case);
+    buffer_release(&progress->last_outcome);
     buffer_release(&progress->what);
     buffer_release(&progress->estimate);
 }

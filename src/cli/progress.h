@@ -23,11 +23,13 @@ struct progress {
 
     double began, drawn_at, said_at;
     size_t cases_at_start, trials_at_start, trials_done, failures;
+    size_t *failures_of_case; /* NULL until the first */
     bool line_is_drawn, terminal_is_lent, said_delay;
     size_t case_index, variant_index;
     unsigned round;
     struct buffer what;
     struct buffer estimate;
+    struct buffer last_outcome; /* that was said of a trial */
 };
 
 /* Fill in mode and the three flags first. record may still be empty. */

@@ -192,7 +192,9 @@ static bool note_shared_nodes(const struct submitter *submitter, struct error *e
 {
     FOR_EACH (lot, &submitter->packing.lots)
         if (!texts_contain(&lot->allocation.options, "--exclusive"))
-            return submitter_note(submitter, NOTE_INFO, "Other jobs may have shared the nodes. To prevent that, set `exclusive: true` under `slurm`.", err);
+            return submitter_note(
+                submitter, NOTE_INFO,
+                "Other jobs may have shared the nodes. To prevent that, set `exclusive: true` under `slurm`.", err);
     return true;
 }
 

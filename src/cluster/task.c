@@ -210,7 +210,8 @@ static bool take_back_last_failures(struct shift *shift, struct error *err)
     if (cases_failed_before(shift, clock_epoch_ns()).count)
         pause_unless_interrupted(shift, SIGNAL_LAG_SECONDS / 2);
     note_interrupt(shift);
-    struct indices cases = shift->interrupted_ns ? cases_failed_before(shift, shift->interrupted_ns) : (struct indices){0};
+    struct indices cases =
+        shift->interrupted_ns ? cases_failed_before(shift, shift->interrupted_ns) : (struct indices){0};
     FOR_EACH (index, &cases)
         if (!store_append(shift->store, &(struct event){EVENT_TAKE, .take = {*index, self}}, err))
             return false;

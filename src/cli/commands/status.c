@@ -93,7 +93,8 @@ static void write_text(struct buffer *out, const struct record *record, const st
                                    outline->cases.items[last->case_index].name,
                                    outline->variants.items[last->variant_index].name, last->round,
                                    clock_face(arena, ((double)clock_epoch_ns() - (double)last->ended_ns) / 1e9)));
-    if (!standing->writer && (!record_is_complete(record) || standing->owes_teardown || prepared_exists(record->folder)))
+    if (!standing->writer &&
+        (!record_is_complete(record) || standing->owes_teardown || prepared_exists(record->folder)))
         add_line(out, arena_printf(arena, "  %sgo on with: assay resume %s",
                                    standing->owes_teardown ? "a teardown is owed; " : "",
                                    shell_join(arena, &(struct texts){(const char **)&record->folder, 1})));
