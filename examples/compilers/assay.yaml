@@ -8,7 +8,7 @@ variants:
   old: {params: {cc: gcc}}
   new: {params: {cc: clang}}
 
-build: "{cc} {cflags} -o {dir.variant}/workloads {dir.spec}/workloads.c"
+build: "{cc} {words(cflags)} -o {dir.variant}/workloads {dir.spec}/workloads.c"
 run: "{dir.variant}/workloads {workload}"
 warmup: 1
 rounds: {max_time: 5s}

@@ -10,7 +10,7 @@ struct walk {
     struct error *err;
 };
 
-static bool evaluate(const struct walk *walk, const struct node *node, struct value *value);
+static bool evaluate(const struct walk *walk, const struct term *term, struct value *value);
 
 bool expression_compile(struct evaluator *evaluator, const char *text, const struct expression **expression,
                         struct error *err)
@@ -34,31 +34,31 @@ static bool is_true(struct value value)
     return value.kind == VALUE_BOOL ? value.boolean : value.kind != VALUE_NIL;
 }
 
-static bool is_math(const struct walk *walk, const struct node *node)
+static bool is_math(const struct walk *walk, const struct term *term)
 {
-    return node->kind == NODE_NAME && text_equal(node->name, "math") && !walk->scope->declares(walk->scope, "math");
+    return term->kind == TERM_NAME && text_equal(term->name, "math") && !walk->scope->declares(walk->scope, "math");
 }
 
-static bool is_namespace(const struct walk *walk, const struct node *node)
+static bool is_namespace(const struct walk *walk, const struct term *term)
 {
-    return node->kind == NODE_NAME && (is_math(walk, node) || walk->scope->is_namespace(walk->scope, node->name));
+    return term->kind == TERM_NAME && (is_math(walk, term) || walk->scope->is_namespace(walk->scope, term->name));
 }
 
-static bool evaluate_name(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate_name(const struct walk *walk, const struct term *term, struct value *value)
 {
-    if (is_namespace(walk, node))
-        return FAIL(walk->err, "%s has no value of its own: write %s.NAME", node->name, node->name);
-    return walk->scope->lookup(walk->scope, node->name, NULL, value, walk->err);
+    if (is_namespace(walk, term))
+        return FAIL(walk->err, "%s has no value of its own: write %s.NAME", term->name, term->name);
+    return walk->scope->lookup(walk->scope, term->name, NULL, value, walk->err);
 }
 
-static bool read_namespace(const struct walk *walk, const struct node *node, struct value *value)
+static bool read_namespace(const struct walk *walk, const struct term *term, struct value *value)
 {
     struct value key;
     const char *member;
-    if (!evaluate(walk, node->right, &key) || !node_as_text(node->right, key, walk->scope->arena, &member, walk->err))
+    if (!evaluate(walk, term->right, &key) || !term_as_text(term->right, key, walk->scope->arena, &member, walk->err))
         return false;
-    if (!is_math(walk, node->left))
-        return walk->scope->lookup(walk->scope, node->left->name, member, value, walk->err);
+    if (!is_math(walk, term->left))
+        return walk->scope->lookup(walk->scope, term->left->name, member, value, walk->err);
     *value = evaluator_math_constant(walk->evaluator, member, walk->scope->arena);
     if (value->kind != VALUE_NIL)
         return true;
@@ -80,15 +80,15 @@ static struct value find_member(const struct members *map, struct value key, con
     return (struct value){0};
 }
 
-static bool evaluate_index(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate_index(const struct walk *walk, const struct term *term, struct value *value)
 {
-    if (is_namespace(walk, node->left))
-        return read_namespace(walk, node, value);
+    if (is_namespace(walk, term->left))
+        return read_namespace(walk, term, value);
     struct value container, key;
-    if (!evaluate(walk, node->left, &container) || !evaluate(walk, node->right, &key))
+    if (!evaluate(walk, term->left, &container) || !evaluate(walk, term->right, &key))
         return false;
     if (container.kind != VALUE_MAP && container.kind != VALUE_LIST)
-        return FAIL_KIND(node->left, container, "a map or a list", walk->err);
+        return FAIL_KIND(term->left, container, "a map or a list", walk->err);
     if (key.kind == VALUE_NIL)
         return true;
     if (container.kind == VALUE_LIST) {
@@ -98,34 +98,34 @@ static bool evaluate_index(const struct walk *walk, const struct node *node, str
         return true;
     }
     const char *name = key.kind == VALUE_BOOL ? value_display(walk->scope->arena, key) : NULL;
-    if (!name && !node_as_text(node->right, key, walk->scope->arena, &name, walk->err))
+    if (!name && !term_as_text(term->right, key, walk->scope->arena, &name, walk->err))
         return false;
     *value = find_member(&container.map, key, name);
     return evaluator_spend_bytes(walk->evaluator, container.map.count, walk->err);
 }
 
-static bool evaluate_entries(const struct walk *walk, const struct node *node, struct values *values)
+static bool evaluate_entries(const struct walk *walk, const struct term *term, struct values *values)
 {
     *values = (struct values){0};
-    FOR_EACH (entry, &node->entries)
+    FOR_EACH (entry, &term->entries)
         if (!evaluate(walk, entry->value, ARRAY_ADD(walk->scope->arena, values, (struct value){0})))
             return false;
     return true;
 }
 
-static bool name_entries(const struct walk *walk, const struct node *node, const struct values *values,
+static bool name_entries(const struct walk *walk, const struct term *term, const struct values *values,
                          struct members *map)
 {
     struct arena *arena = walk->scope->arena;
     struct lookup names = {0};
     double position = 0;
     for (size_t i = 0; i < values->count; i++) {
-        const struct node *key_node = node->entries.items[i].key;
-        struct value key = value_number(key_node ? 0 : ++position);
-        if (key_node && !evaluate(walk, key_node, &key))
+        const struct term *key_term = term->entries.items[i].key;
+        struct value key = value_number(key_term ? 0 : ++position);
+        if (key_term && !evaluate(walk, key_term, &key))
             return false;
-        if (key_node && (key.kind == VALUE_NIL || key.kind == VALUE_LIST))
-            return FAIL_KIND(key_node, key, "a member's name", walk->err);
+        if (key_term && (key.kind == VALUE_NIL || key.kind == VALUE_LIST))
+            return FAIL_KIND(key_term, key, "a member's name", walk->err);
         struct member member = {value_display(arena, key), values->items[i]};
         if (!evaluator_spend_bytes(walk->evaluator, strlen(member.name), walk->err))
             return false;
@@ -138,73 +138,73 @@ static bool name_entries(const struct walk *walk, const struct node *node, const
     return true;
 }
 
-static bool evaluate_table(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate_table(const struct walk *walk, const struct term *term, struct value *value)
 {
     struct values values;
-    if (!evaluate_entries(walk, node, &values) ||
+    if (!evaluate_entries(walk, term, &values) ||
         !evaluator_spend_value(walk->evaluator, value_list(values), walk->err))
         return false;
-    FOR_EACH (entry, &node->entries)
+    FOR_EACH (entry, &term->entries)
         if (entry->key) {
             *value = value_map((struct members){0});
-            return name_entries(walk, node, &values, &value->map);
+            return name_entries(walk, term, &values, &value->map);
         }
     *value = value_list(values);
     return true;
 }
 
-static bool evaluate_unary(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate_unary(const struct walk *walk, const struct term *term, struct value *value)
 {
     struct value operand;
-    if (!evaluate(walk, node->right, &operand))
+    if (!evaluate(walk, term->right, &operand))
         return false;
-    if (node->kind == NODE_NOT)
+    if (term->kind == TERM_NOT)
         *value = value_bool(!is_true(operand));
     else if (operand.kind == VALUE_TEXT)
         *value = value_number((double)strlen(operand.text));
     else if (operand.kind == VALUE_LIST || operand.kind == VALUE_MAP)
         *value = value_number((double)(operand.kind == VALUE_LIST ? operand.list.count : operand.map.count));
     else
-        return FAIL_KIND(node->right, operand, "a list or text", walk->err);
+        return FAIL_KIND(term->right, operand, "a list or text", walk->err);
     return true;
 }
 
-static bool evaluate_by_kind(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate_by_kind(const struct walk *walk, const struct term *term, struct value *value)
 {
     struct value left, right;
     struct values arguments;
-    switch (node->kind) {
-    case NODE_LITERAL:
-        *value = node->literal;
+    switch (term->kind) {
+    case TERM_LITERAL:
+        *value = term->literal;
         return true;
-    case NODE_NAME:
-        return evaluate_name(walk, node, value);
-    case NODE_INDEX:
-        return evaluate_index(walk, node, value);
-    case NODE_CALL:
-        return evaluate_entries(walk, node, &arguments) &&
-               function_call(walk->evaluator, node, &arguments, walk->scope, value, walk->err);
-    case NODE_TABLE:
-        return evaluate_table(walk, node, value);
-    case NODE_AND:
-    case NODE_OR:
-        return evaluate(walk, node->left, value) &&
-               (is_true(*value) == (node->kind == NODE_OR) || evaluate(walk, node->right, value));
-    case NODE_NOT:
-    case NODE_LENGTH:
-        return evaluate_unary(walk, node, value);
+    case TERM_NAME:
+        return evaluate_name(walk, term, value);
+    case TERM_INDEX:
+        return evaluate_index(walk, term, value);
+    case TERM_CALL:
+        return evaluate_entries(walk, term, &arguments) &&
+               function_call(walk->evaluator, term, &arguments, walk->scope, value, walk->err);
+    case TERM_TABLE:
+        return evaluate_table(walk, term, value);
+    case TERM_AND:
+    case TERM_OR:
+        return evaluate(walk, term->left, value) &&
+               (is_true(*value) == (term->kind == TERM_OR) || evaluate(walk, term->right, value));
+    case TERM_NOT:
+    case TERM_LENGTH:
+        return evaluate_unary(walk, term, value);
     default:
-        return evaluate(walk, node->left, &left) && evaluate(walk, node->right, &right) &&
-               operator_apply(walk->evaluator, node, left, right, walk->scope->arena, value, walk->err);
+        return evaluate(walk, term->left, &left) && evaluate(walk, term->right, &right) &&
+               operator_apply(walk->evaluator, term, left, right, walk->scope->arena, value, walk->err);
     }
 }
 
-static bool evaluate(const struct walk *walk, const struct node *node, struct value *value)
+static bool evaluate(const struct walk *walk, const struct term *term, struct value *value)
 {
     *value = (struct value){0};
     if (!evaluator_enter(walk->evaluator, walk->err))
         return false;
-    bool done = evaluate_by_kind(walk, node, value);
+    bool done = evaluate_by_kind(walk, term, value);
     evaluator_leave(walk->evaluator);
     return done;
 }

@@ -43,7 +43,7 @@ MUST_CHECK bool expression_compile(struct evaluator *evaluator, const char *text
 const char *expression_text(const struct expression *expression);
 /* Includes the names of functions. */
 const struct name_uses *expression_names(const struct expression *expression);
-/* exists, size, json, matches and math. */
+/* exists, size, json, matches, words and math. */
 const struct texts *expression_function_names(void);
 
 /* A number keeps its spelling if the expression is a bare name or a path of members. */

@@ -1,17 +1,18 @@
 #include "base/clock.h"
 #include "base/regex.h"
+#include "base/shell_words.h"
 #include "base/suggest.h"
 #include "expr/syntax.h"
 
 const struct texts *expression_function_names(void)
 {
     /* The first three are in the order of enum probe. */
-    static const char *const names[] = {"exists", "size", "json", "matches", "math"};
+    static const char *const names[] = {"exists", "size", "json", "matches", "words", "math"};
     static const struct texts functions = {(const char **)names, COUNT_OF(names)};
     return &functions;
 }
 
-static bool prepare_math(struct evaluator *evaluator, const struct node *call, struct error *err)
+static bool prepare_math(struct evaluator *evaluator, const struct term *call, struct error *err)
 {
     if (str_starts_with(str_of(call->member), "random")) {
         error_set(err, "math.%s is not offered, because a run must plan the same commands when it is resumed",
@@ -25,7 +26,7 @@ static bool prepare_math(struct evaluator *evaluator, const struct node *call, s
     return false;
 }
 
-bool function_prepare(struct evaluator *evaluator, struct node *call, struct error *err)
+bool function_prepare(struct evaluator *evaluator, struct term *call, struct error *err)
 {
     bool is_math = text_equal(call->name, "math");
     if (is_math && call->member)
@@ -35,30 +36,42 @@ bool function_prepare(struct evaluator *evaluator, struct node *call, struct err
                   call->member ? call->member : "");
         if (texts_contain(evaluator_math_functions(evaluator), call->name))
             return FAIL_HINT(err, "write math.%s", call->name);
-        return FAIL_HINT(err, "the functions are exists, size, json, matches and those of math, such as math.floor");
+        return FAIL_HINT(err,
+                         "the functions are exists, size, json, matches, words and those of math, such as math.floor");
     }
     if (!text_equal(call->name, "matches"))
-        return call->entries.count == 1 || FAIL(err, "%s takes one argument, a path", call->name);
+        return call->entries.count == 1 || FAIL(err, "%s takes one argument, %s", call->name,
+                                                text_equal(call->name, "words") ? "a text" : "a path");
     if (call->entries.count != 2)
         return FAIL(err, "matches takes two arguments, a text and a regex");
     struct value pattern = call->entries.items[1].value->literal;
     return pattern.kind != VALUE_TEXT || regex_compile(pattern.text, evaluator_arena(evaluator), &call->regex, err);
 }
 
-static bool call_matches(const struct node *call, const struct values *arguments, struct value *result,
+static bool call_matches(const struct term *call, const struct values *arguments, struct value *result,
                          struct error *err)
 {
     AUTO_ARENA arena = {0};
     const char *text, *pattern;
     struct regex *regex = call->regex;
     *result = value_bool(false);
-    return node_as_text(call->entries.items[0].value, arguments->items[0], &arena, &text, err) &&
-           node_as_text(call->entries.items[1].value, arguments->items[1], &arena, &pattern, err) &&
+    return term_as_text(call->entries.items[0].value, arguments->items[0], &arena, &text, err) &&
+           term_as_text(call->entries.items[1].value, arguments->items[1], &arena, &pattern, err) &&
            (regex || regex_compile(pattern, &arena, &regex, err)) &&
            regex_search(regex, str_of(text), &result->boolean, err);
 }
 
-static bool call_probe(const struct node *call, struct value path, struct scope *scope, struct value *result,
+/* A list is words already, so a param can be one in the spec and text after --set. */
+static bool call_words(struct value argument, struct arena *arena, struct value *result, struct error *err)
+{
+    struct texts words = {0};
+    if (argument.kind != VALUE_LIST && !shell_split(arena, value_display(arena, argument), &words, err))
+        return false;
+    *result = argument.kind == VALUE_LIST ? argument : value_of_texts(arena, &words);
+    return true;
+}
+
+static bool call_probe(const struct term *call, struct value path, struct scope *scope, struct value *result,
                        struct error *err)
 {
     if (path.kind != VALUE_TEXT && path.kind != VALUE_NUMBER)
@@ -67,7 +80,7 @@ static bool call_probe(const struct node *call, struct value path, struct scope 
     return scope->probe(scope, probe, value_display(scope->arena, path), result, err);
 }
 
-bool function_call(struct evaluator *evaluator, const struct node *call, struct values *arguments, struct scope *scope,
+bool function_call(struct evaluator *evaluator, const struct term *call, struct values *arguments, struct scope *scope,
                    struct value *result, struct error *err)
 {
     if (scope->declares(scope, call->name)) {
@@ -80,6 +93,8 @@ bool function_call(struct evaluator *evaluator, const struct node *call, struct 
                 return FAIL_KIND(call->entries.items[i].value, arguments->items[i], "a number", err);
         return evaluator_call_math(evaluator, call->member, arguments, scope->arena, result, err);
     }
+    if (text_equal(call->name, "words"))
+        return call_words(arguments->items[0], scope->arena, result, err);
     double start = clock_cpu_seconds();
     bool done = text_equal(call->name, "matches") ? call_matches(call, arguments, result, err)
                                                   : call_probe(call, arguments->items[0], scope, result, err);

@@ -1,64 +1,63 @@
 #include "base/number.h"
 #include "expr/syntax.h"
 
-static void hint_at_nil(const struct node *node, struct error *err)
+static void hint_at_nil(const struct term *term, struct error *err)
 {
-    const struct node *root = node;
-    while (root->kind == NODE_INDEX || root->kind == NODE_AND || root->kind == NODE_OR)
+    const struct term *root = term;
+    while (root->kind == TERM_INDEX || root->kind == TERM_AND || root->kind == TERM_OR)
         root = root->left;
-    if (root->kind != NODE_NAME)
+    if (root->kind != TERM_NAME)
         error_set_hint(err, "give what it uses a value with --set NAME=..., or add a fallback with `or`");
-    else if (node->kind != NODE_INDEX)
-        error_set_hint(err, "if %s is a param, give it a value with --set %s=...; or add a fallback with `or`",
-                       root->name, root->name);
+    else if (term->kind != TERM_INDEX)
+        error_set_hint(err, "give a param its value with --set %s=...; or add a fallback with `or`", root->name);
     else
         error_set_hint(err, "%s, add a fallback with `or`, or use a param and --set NAME=...",
                        text_equal(root->name, "env") ? "set the variable" : "check the member's spelling");
 }
 
-void node_refuse(const struct node *node, struct value value, const char *wanted, struct error *err)
+void term_refuse(const struct term *term, struct value value, const char *wanted, struct error *err)
 {
-    if (value.kind == VALUE_TEXT && node->kind != NODE_LITERAL)
-        error_set(err, "%.*s is the text '%.60s', but %s is needed", STR_ARG(node->source), value.text, wanted);
+    if (value.kind == VALUE_TEXT && term->kind != TERM_LITERAL)
+        error_set(err, "%.*s is the text '%.60s', but %s is needed", STR_ARG(term->source), value.text, wanted);
     else
-        error_set(err, "%.*s is %s, but %s is needed", STR_ARG(node->source), value_kind_name(value.kind), wanted);
+        error_set(err, "%.*s is %s, but %s is needed", STR_ARG(term->source), value_kind_name(value.kind), wanted);
     if (value.kind == VALUE_NIL)
-        hint_at_nil(node, err);
+        hint_at_nil(term, err);
     else if (value.kind == VALUE_MAP && value.map.count)
-        error_set_hint(err, "pick a member, such as %.*s.%s", STR_ARG(node->source),
+        error_set_hint(err, "pick a member, such as %.*s.%s", STR_ARG(term->source),
                        members_find(&value.map, "path") ? "path" : value.map.items[0].name);
 }
 
-bool node_as_text(const struct node *node, struct value value, struct arena *arena, const char **text,
+bool term_as_text(const struct term *term, struct value value, struct arena *arena, const char **text,
                   struct error *err)
 {
     struct value written = value.kind == VALUE_MAP ? value_get(value, "name") : value;
     if (written.kind != VALUE_TEXT && written.kind != VALUE_NUMBER)
-        return FAIL_KIND(node, value, "text or a number", err);
+        return FAIL_KIND(term, value, "text or a number", err);
     *text = value_display(arena, written);
     return true;
 }
 
-static bool join(struct evaluator *evaluator, const struct node *node, struct value left, struct value right,
+static bool join(struct evaluator *evaluator, const struct term *term, struct value left, struct value right,
                  struct arena *arena, struct value *result, struct error *err)
 {
     const char *head, *tail;
-    if (!node_as_text(node->left, left, arena, &head, err) || !node_as_text(node->right, right, arena, &tail, err) ||
+    if (!term_as_text(term->left, left, arena, &head, err) || !term_as_text(term->right, right, arena, &tail, err) ||
         !evaluator_spend_bytes(evaluator, strlen(head) + strlen(tail), err))
         return false;
     *result = value_text(arena_printf(arena, "%s%s", head, tail));
     return true;
 }
 
-static bool calculate(struct evaluator *evaluator, const struct node *node, struct value left, struct value right,
+static bool calculate(struct evaluator *evaluator, const struct term *term, struct value left, struct value right,
                       struct arena *arena, struct value *result, struct error *err)
 {
     if (!evaluator_make_number(evaluator, &left))
-        return FAIL_KIND(node->left, left, "a number", err);
+        return FAIL_KIND(term->left, left, "a number", err);
     if (!evaluator_make_number(evaluator, &right))
-        return FAIL_KIND(node->right, right, "a number", err);
-    return evaluator_calculate(evaluator, node->arithmetic, left, right, arena, result, err) ||
-           FAIL_WITHIN(err, "%.*s", STR_ARG(node->source));
+        return FAIL_KIND(term->right, right, "a number", err);
+    return evaluator_calculate(evaluator, term->arithmetic, left, right, arena, result, err) ||
+           FAIL_WITHIN(err, "%.*s", STR_ARG(term->source));
 }
 
 /* An integer beyond 2^53. Those that come from logs are kept as text, but compare as numbers. */
@@ -76,7 +75,7 @@ static bool as_numbers(struct evaluator *evaluator, struct value *left, struct v
            evaluator_make_number(evaluator, right);
 }
 
-static bool refuse_map(const struct node *map, struct value value, struct value other, struct error *err)
+static bool refuse_map(const struct term *map, struct value value, struct value other, struct error *err)
 {
     if (value.kind != VALUE_MAP || (other.kind != VALUE_TEXT && other.kind != VALUE_NUMBER))
         return true;
@@ -91,7 +90,7 @@ static bool are_equal(struct evaluator *evaluator, struct value left, struct val
     return as_numbers(evaluator, &left, &right) ? evaluator_is_equal(evaluator, left, right) : value_equal(left, right);
 }
 
-static bool order(struct evaluator *evaluator, const struct node *node, struct value left, struct value right,
+static bool order(struct evaluator *evaluator, const struct term *term, struct value left, struct value right,
                   struct value *result, struct error *err)
 {
     bool less, more, equal;
@@ -105,27 +104,27 @@ static bool order(struct evaluator *evaluator, const struct node *node, struct v
         more = sign > 0;
         equal = sign == 0;
     } else if (left.kind == VALUE_NUMBER || (left.kind == VALUE_TEXT && right.kind != VALUE_NUMBER)) {
-        return FAIL_KIND(node->right, right, value_kind_name(left.kind), err);
+        return FAIL_KIND(term->right, right, value_kind_name(left.kind), err);
     } else {
-        return FAIL_KIND(node->left, left, right.kind == VALUE_TEXT ? "text" : "a number", err);
+        return FAIL_KIND(term->left, left, right.kind == VALUE_TEXT ? "text" : "a number", err);
     }
-    bool strictly = node->kind == NODE_LESS || node->kind == NODE_AT_MOST ? less : more;
-    *result = value_bool(strictly || (equal && (node->kind == NODE_AT_MOST || node->kind == NODE_AT_LEAST)));
+    bool strictly = term->kind == TERM_LESS || term->kind == TERM_AT_MOST ? less : more;
+    *result = value_bool(strictly || (equal && (term->kind == TERM_AT_MOST || term->kind == TERM_AT_LEAST)));
     return true;
 }
 
-bool operator_apply(struct evaluator *evaluator, const struct node *node, struct value left, struct value right,
+bool operator_apply(struct evaluator *evaluator, const struct term *term, struct value left, struct value right,
                     struct arena *arena, struct value *result, struct error *err)
 {
-    if (node->kind == NODE_JOIN)
-        return join(evaluator, node, left, right, arena, result, err);
-    if (node->kind == NODE_ARITHMETIC)
-        return calculate(evaluator, node, left, right, arena, result, err);
-    if (!refuse_map(node->left, left, right, err) || !refuse_map(node->right, right, left, err) ||
+    if (term->kind == TERM_JOIN)
+        return join(evaluator, term, left, right, arena, result, err);
+    if (term->kind == TERM_ARITHMETIC)
+        return calculate(evaluator, term, left, right, arena, result, err);
+    if (!refuse_map(term->left, left, right, err) || !refuse_map(term->right, right, left, err) ||
         (left.kind == right.kind && !evaluator_spend_value(evaluator, left, err)))
         return false;
-    if (node->kind != NODE_EQUAL && node->kind != NODE_UNEQUAL)
-        return order(evaluator, node, left, right, result, err);
-    *result = value_bool(are_equal(evaluator, left, right) == (node->kind == NODE_EQUAL));
+    if (term->kind != TERM_EQUAL && term->kind != TERM_UNEQUAL)
+        return order(evaluator, term, left, right, result, err);
+    *result = value_bool(are_equal(evaluator, left, right) == (term->kind == TERM_EQUAL));
     return true;
 }

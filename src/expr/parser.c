@@ -18,36 +18,36 @@ struct parser {
 static const struct binary_operator {
     const char *symbol;
     int left, right; /* how strongly it binds on each side */
-    enum node_kind kind;
+    enum term_kind kind;
     enum arithmetic arithmetic;
 } binary_operators[] = {
-    {"or", 1, 1, NODE_OR},
-    {"and", 2, 2, NODE_AND},
-    {"==", 3, 3, NODE_EQUAL},
-    {"~=", 3, 3, NODE_UNEQUAL},
-    {"!=", 3, 3, NODE_UNEQUAL},
-    {"<", 3, 3, NODE_LESS},
-    {"<=", 3, 3, NODE_AT_MOST},
-    {">", 3, 3, NODE_MORE},
-    {">=", 3, 3, NODE_AT_LEAST},
-    {"|", 4, 4, NODE_ARITHMETIC, ARITHMETIC_OR},
-    {"~", 5, 5, NODE_ARITHMETIC, ARITHMETIC_XOR},
-    {"&", 6, 6, NODE_ARITHMETIC, ARITHMETIC_AND},
-    {"<<", 7, 7, NODE_ARITHMETIC, ARITHMETIC_SHIFT_LEFT},
-    {">>", 7, 7, NODE_ARITHMETIC, ARITHMETIC_SHIFT_RIGHT},
-    {"..", 9, 8, NODE_JOIN},
-    {"+", 10, 10, NODE_ARITHMETIC, ARITHMETIC_ADD},
-    {"-", 10, 10, NODE_ARITHMETIC, ARITHMETIC_SUBTRACT},
-    {"*", 11, 11, NODE_ARITHMETIC, ARITHMETIC_MULTIPLY},
-    {"/", 11, 11, NODE_ARITHMETIC, ARITHMETIC_DIVIDE},
-    {"//", 11, 11, NODE_ARITHMETIC, ARITHMETIC_FLOOR_DIVIDE},
-    {"%", 11, 11, NODE_ARITHMETIC, ARITHMETIC_MODULO},
-    {"^", 14, 13, NODE_ARITHMETIC, ARITHMETIC_POWER},
+    {"or", 1, 1, TERM_OR},
+    {"and", 2, 2, TERM_AND},
+    {"==", 3, 3, TERM_EQUAL},
+    {"~=", 3, 3, TERM_UNEQUAL},
+    {"!=", 3, 3, TERM_UNEQUAL},
+    {"<", 3, 3, TERM_LESS},
+    {"<=", 3, 3, TERM_AT_MOST},
+    {">", 3, 3, TERM_MORE},
+    {">=", 3, 3, TERM_AT_LEAST},
+    {"|", 4, 4, TERM_ARITHMETIC, ARITHMETIC_OR},
+    {"~", 5, 5, TERM_ARITHMETIC, ARITHMETIC_XOR},
+    {"&", 6, 6, TERM_ARITHMETIC, ARITHMETIC_AND},
+    {"<<", 7, 7, TERM_ARITHMETIC, ARITHMETIC_SHIFT_LEFT},
+    {">>", 7, 7, TERM_ARITHMETIC, ARITHMETIC_SHIFT_RIGHT},
+    {"..", 9, 8, TERM_JOIN},
+    {"+", 10, 10, TERM_ARITHMETIC, ARITHMETIC_ADD},
+    {"-", 10, 10, TERM_ARITHMETIC, ARITHMETIC_SUBTRACT},
+    {"*", 11, 11, TERM_ARITHMETIC, ARITHMETIC_MULTIPLY},
+    {"/", 11, 11, TERM_ARITHMETIC, ARITHMETIC_DIVIDE},
+    {"//", 11, 11, TERM_ARITHMETIC, ARITHMETIC_FLOOR_DIVIDE},
+    {"%", 11, 11, TERM_ARITHMETIC, ARITHMETIC_MODULO},
+    {"^", 14, 13, TERM_ARITHMETIC, ARITHMETIC_POWER},
     {0},
 };
 
 /* Each parse_ function gives NULL after a failure. */
-static struct node *parse_operators(struct parser *parser, int strength);
+static struct term *parse_operators(struct parser *parser, int strength);
 
 static bool advance(struct parser *parser)
 {
@@ -88,25 +88,25 @@ static bool expect(struct parser *parser, const char *symbol)
     return false;
 }
 
-/* A node for the source from start to the last token taken. */
-static struct node *make_node(struct parser *parser, const char *start, struct node node)
+/* A term for the source from start to the last token taken. */
+static struct term *make_term(struct parser *parser, const char *start, struct term term)
 {
-    node.source = (struct str){start, (size_t)(parser->taken_end - start)};
-    return arena_copy(parser->arena, &node, 1, sizeof node);
+    term.source = (struct str){start, (size_t)(parser->taken_end - start)};
+    return arena_copy(parser->arena, &term, 1, sizeof term);
 }
 
-static struct node *take_literal(struct parser *parser, struct value literal)
+static struct term *take_literal(struct parser *parser, struct value literal)
 {
     const char *start = parser->token.text.data;
-    return advance(parser) ? make_node(parser, start, (struct node){NODE_LITERAL, .literal = literal}) : NULL;
+    return advance(parser) ? make_term(parser, start, (struct term){TERM_LITERAL, .literal = literal}) : NULL;
 }
 
-static struct node *take_name_as_text(struct parser *parser)
+static struct term *take_name_as_text(struct parser *parser)
 {
     return take_literal(parser, value_text(arena_str(parser->arena, parser->token.text)));
 }
 
-static struct node *parse_number(struct parser *parser)
+static struct term *parse_number(struct parser *parser)
 {
     struct str spelling = parser->token.text;
     struct spelled_number number;
@@ -121,7 +121,7 @@ static struct node *parse_number(struct parser *parser)
     return take_literal(parser, value);
 }
 
-static struct node *parse_string(struct parser *parser)
+static struct term *parse_string(struct parser *parser)
 {
     struct value value = value_text(arena_str(parser->arena, token_contents(parser->token)));
     if (strchr(value.text, '\\') && !evaluator_read_literal(parser->evaluator, parser->token.text, &value)) {
@@ -140,16 +140,16 @@ static bool is_at_named_entry(const struct parser *parser)
            token_read(parser->token.text.data + parser->token.text.len, &next, &ignored) && str_is(next.text, "=");
 }
 
-static struct node *parse_enclosed(struct parser *parser, const char *closer)
+static struct term *parse_enclosed(struct parser *parser, const char *closer)
 {
-    struct node *node = advance(parser) ? parse_operators(parser, 0) : NULL;
-    return node && expect(parser, closer) ? node : NULL;
+    struct term *term = advance(parser) ? parse_operators(parser, 0) : NULL;
+    return term && expect(parser, closer) ? term : NULL;
 }
 
-static struct node *parse_table(struct parser *parser)
+static struct term *parse_table(struct parser *parser)
 {
     const char *start = parser->token.text.data;
-    struct node table = {NODE_TABLE};
+    struct term table = {TERM_TABLE};
     do {
         struct entry entry = {0};
         if (!advance(parser))
@@ -166,10 +166,10 @@ static struct node *parse_table(struct parser *parser)
             return NULL;
         ARRAY_ADD(parser->arena, &table.entries, entry);
     } while (is_at(parser, ",") || is_at(parser, ";"));
-    return expect(parser, "}") ? make_node(parser, start, table) : NULL;
+    return expect(parser, "}") ? make_term(parser, start, table) : NULL;
 }
 
-static bool parse_arguments(struct parser *parser, struct node *call)
+static bool parse_arguments(struct parser *parser, struct term *call)
 {
     if (!advance(parser))
         return false;
@@ -184,32 +184,32 @@ static bool parse_arguments(struct parser *parser, struct node *call)
     return expect(parser, ")");
 }
 
-/* The name that node is or is a member of, if nothing else has been parsed since. */
-static struct name_use *use_of(struct parser *parser, const struct node *node)
+/* The name that term is or is a member of, if nothing else has been parsed since. */
+static struct name_use *use_of(struct parser *parser, const struct term *term)
 {
-    const struct node *name = node->kind == NODE_INDEX && node->right->kind == NODE_LITERAL ? node->left : node;
-    return name->kind == NODE_NAME ? &parser->names.items[parser->names.count - 1] : NULL;
+    const struct term *name = term->kind == TERM_INDEX && term->right->kind == TERM_LITERAL ? term->left : term;
+    return name->kind == TERM_NAME ? &parser->names.items[parser->names.count - 1] : NULL;
 }
 
-static struct node *parse_call(struct parser *parser, const struct node *callee)
+static struct term *parse_call(struct parser *parser, const struct term *callee)
 {
     struct name_use *use = use_of(parser, callee);
-    if (!use || (callee->kind == NODE_INDEX && !use->member)) {
+    if (!use || (callee->kind == TERM_INDEX && !use->member)) {
         error_set(parser->err, "%.*s is not a function", STR_ARG(callee->source));
         return NULL;
     }
     use->is_call = true;
-    struct node call = {NODE_CALL, .name = use->name, .member = use->member};
+    struct term call = {TERM_CALL, .name = use->name, .member = use->member};
     if (!parse_arguments(parser, &call))
         return NULL;
-    struct node *node = make_node(parser, callee->source.data, call);
-    if (function_prepare(parser->evaluator, node, parser->err))
-        return node;
+    struct term *term = make_term(parser, callee->source.data, call);
+    if (function_prepare(parser->evaluator, term, parser->err))
+        return term;
     parser->token.text = callee->source;
     return NULL;
 }
 
-static struct node *parse_member_name(struct parser *parser)
+static struct term *parse_member_name(struct parser *parser)
 {
     if (!advance(parser))
         return NULL;
@@ -219,46 +219,46 @@ static struct node *parse_member_name(struct parser *parser)
     return NULL;
 }
 
-static struct node *parse_index(struct parser *parser, const char *start, const struct node *container)
+static struct term *parse_index(struct parser *parser, const char *start, const struct term *container)
 {
-    const struct node *key = is_at(parser, "[") ? parse_enclosed(parser, "]") : parse_member_name(parser);
+    const struct term *key = is_at(parser, "[") ? parse_enclosed(parser, "]") : parse_member_name(parser);
     if (!key)
         return NULL;
-    if (container->kind == NODE_NAME && key->kind == NODE_LITERAL && key->literal.kind == VALUE_TEXT)
+    if (container->kind == TERM_NAME && key->kind == TERM_LITERAL && key->literal.kind == VALUE_TEXT)
         use_of(parser, container)->member = key->literal.text;
-    return make_node(parser, start, (struct node){NODE_INDEX, .left = container, .right = key});
+    return make_term(parser, start, (struct term){TERM_INDEX, .left = container, .right = key});
 }
 
-static struct node *parse_name(struct parser *parser)
+static struct term *parse_name(struct parser *parser)
 {
     const char *start = parser->token.text.data, *name = arena_str(parser->arena, parser->token.text);
     ARRAY_ADD(parser->arena, &parser->names, (struct name_use){.name = name, .offset = (size_t)(start - parser->text)});
-    return advance(parser) ? make_node(parser, start, (struct node){NODE_NAME, .name = name}) : NULL;
+    return advance(parser) ? make_term(parser, start, (struct term){TERM_NAME, .name = name}) : NULL;
 }
 
-static struct node *parse_path(struct parser *parser)
+static struct term *parse_path(struct parser *parser)
 {
     const char *start = parser->token.text.data;
-    struct node *node = is_at(parser, "(") ? parse_enclosed(parser, ")") : parse_name(parser);
-    while (node && (is_at(parser, ".") || is_at(parser, "[") || is_at(parser, "(")))
-        node = is_at(parser, "(") ? parse_call(parser, node) : parse_index(parser, start, node);
-    return node;
+    struct term *term = is_at(parser, "(") ? parse_enclosed(parser, ")") : parse_name(parser);
+    while (term && (is_at(parser, ".") || is_at(parser, "[") || is_at(parser, "(")))
+        term = is_at(parser, "(") ? parse_call(parser, term) : parse_index(parser, start, term);
+    return term;
 }
 
-static struct node *parse_unary(struct parser *parser, struct node node)
+static struct term *parse_unary(struct parser *parser, struct term term)
 {
     const char *start = parser->token.text.data;
     if (!advance(parser))
         return NULL;
-    if (node.kind == NODE_ARITHMETIC) {
-        struct value operand = value_number(node.arithmetic == ARITHMETIC_XOR ? -1 : 0);
-        node.left = make_node(parser, start, (struct node){NODE_LITERAL, .literal = operand});
+    if (term.kind == TERM_ARITHMETIC) {
+        struct value operand = value_number(term.arithmetic == ARITHMETIC_XOR ? -1 : 0);
+        term.left = make_term(parser, start, (struct term){TERM_LITERAL, .literal = operand});
     }
-    node.right = parse_operators(parser, UNARY_STRENGTH);
-    return node.right ? make_node(parser, start, node) : NULL;
+    term.right = parse_operators(parser, UNARY_STRENGTH);
+    return term.right ? make_term(parser, start, term) : NULL;
 }
 
-static struct node *parse_operand(struct parser *parser)
+static struct term *parse_operand(struct parser *parser)
 {
     if (parser->token.kind == TOKEN_NAME || is_at(parser, "("))
         return parse_path(parser);
@@ -273,10 +273,10 @@ static struct node *parse_operand(struct parser *parser)
     if (is_at(parser, "{"))
         return parse_table(parser);
     if (is_at(parser, "not") || is_at(parser, "#"))
-        return parse_unary(parser, (struct node){is_at(parser, "#") ? NODE_LENGTH : NODE_NOT});
+        return parse_unary(parser, (struct term){is_at(parser, "#") ? TERM_LENGTH : TERM_NOT});
     if (is_at(parser, "-") || is_at(parser, "~"))
         return parse_unary(parser,
-                           (struct node){NODE_ARITHMETIC, is_at(parser, "-") ? ARITHMETIC_SUBTRACT : ARITHMETIC_XOR});
+                           (struct term){TERM_ARITHMETIC, is_at(parser, "-") ? ARITHMETIC_SUBTRACT : ARITHMETIC_XOR});
     refuse_token(parser, "a value");
     return NULL;
 }
@@ -289,18 +289,18 @@ static const struct binary_operator *operator_ahead(const struct parser *parser,
     return NULL;
 }
 
-static struct node *parse_operators(struct parser *parser, int strength)
+static struct term *parse_operators(struct parser *parser, int strength)
 {
     if (++parser->nesting > MAX_NESTING) {
         error_set(parser->err, "the expression nests deeper than the limit of %d", MAX_NESTING);
         return NULL;
     }
     const char *start = parser->token.text.data;
-    struct node *left = parse_operand(parser);
+    struct term *left = parse_operand(parser);
     for (const struct binary_operator *binary; left && (binary = operator_ahead(parser, strength));) {
-        struct node node = {binary->kind, binary->arithmetic, .left = left};
-        node.right = advance(parser) ? parse_operators(parser, binary->right) : NULL;
-        left = node.right ? make_node(parser, start, node) : NULL;
+        struct term term = {binary->kind, binary->arithmetic, .left = left};
+        term.right = advance(parser) ? parse_operators(parser, binary->right) : NULL;
+        left = term.right ? make_term(parser, start, term) : NULL;
     }
     parser->nesting--;
     return left;
@@ -310,7 +310,7 @@ bool expression_parse(struct evaluator *evaluator, const char *text, size_t *at,
                       const struct expression **expression, struct error *err)
 {
     struct parser parser = {evaluator, evaluator_arena(evaluator), text, .token.text.data = text + *at, .err = err};
-    const struct node *root = advance(&parser) ? parse_operators(&parser, 0) : NULL;
+    const struct term *root = advance(&parser) ? parse_operators(&parser, 0) : NULL;
     struct str source = str_trim((struct str){text + *at, (size_t)(parser.token.text.data - text) - *at});
     *at = (size_t)(parser.token.text.data - text);
     if (!root)

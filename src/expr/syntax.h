@@ -3,36 +3,36 @@
 
 #include "expr/evaluator.h"
 
-enum node_kind {
-    NODE_LITERAL,
-    NODE_NAME,
-    NODE_INDEX, /* left[right], and left.name */
-    NODE_CALL,
-    NODE_TABLE,
-    NODE_AND,
-    NODE_OR,
-    NODE_NOT,
-    NODE_LENGTH,
-    NODE_JOIN,
-    NODE_ARITHMETIC, /* -x is 0 - x, and ~x is -1 ~ x */
-    NODE_EQUAL,
-    NODE_UNEQUAL,
-    NODE_LESS,
-    NODE_AT_MOST,
-    NODE_MORE,
-    NODE_AT_LEAST,
+enum term_kind {
+    TERM_LITERAL,
+    TERM_NAME,
+    TERM_INDEX, /* left[right], and left.name */
+    TERM_CALL,
+    TERM_TABLE,
+    TERM_AND,
+    TERM_OR,
+    TERM_NOT,
+    TERM_LENGTH,
+    TERM_JOIN,
+    TERM_ARITHMETIC, /* -x is 0 - x, and ~x is -1 ~ x */
+    TERM_EQUAL,
+    TERM_UNEQUAL,
+    TERM_LESS,
+    TERM_AT_MOST,
+    TERM_MORE,
+    TERM_AT_LEAST,
 };
 
 struct entry {
-    const struct node *key; /* NULL for an argument, or an item of a list */
-    const struct node *value;
+    const struct term *key; /* NULL for an argument, or an item of a list */
+    const struct term *value;
 };
 
-struct node {
-    enum node_kind kind;
+struct term {
+    enum term_kind kind;
     enum arithmetic arithmetic;
     struct str source;
-    const struct node *left, *right;
+    const struct term *left, *right;
     ARRAY_OF(struct entry) entries;
     struct value literal;
     const char *name;    /* of a name, or of the function that is called */
@@ -43,7 +43,7 @@ struct node {
 struct expression {
     struct evaluator *evaluator;
     const char *text;
-    const struct node *root;
+    const struct term *root;
     struct name_uses names;
 };
 
@@ -52,18 +52,18 @@ struct expression {
 MUST_CHECK bool expression_parse(struct evaluator *evaluator, const char *text, size_t *at, bool in_braces,
                                  const struct expression **expression, struct error *err);
 
-/* Says that node gave a value of the wrong kind: wanted is "a number". For nil, the hint says how to give it one. */
-void node_refuse(const struct node *node, struct value value, const char *wanted, struct error *err);
-#define FAIL_KIND(node, value, wanted, err) (node_refuse(node, value, wanted, err), false)
+/* Says that term gave a value of the wrong kind: wanted is "a number". For nil, the hint says how to give it one. */
+void term_refuse(const struct term *term, struct value value, const char *wanted, struct error *err);
+#define FAIL_KIND(term, value, wanted, err) (term_refuse(term, value, wanted, err), false)
 /* Text, a number as it is written, or a map's name. */
-MUST_CHECK bool node_as_text(const struct node *node, struct value value, struct arena *arena, const char **text,
+MUST_CHECK bool term_as_text(const struct term *term, struct value value, struct arena *arena, const char **text,
                              struct error *err);
 
-/* For the operators from NODE_JOIN on. */
-MUST_CHECK bool operator_apply(struct evaluator *evaluator, const struct node *node, struct value left,
+/* For the operators from TERM_JOIN on. */
+MUST_CHECK bool operator_apply(struct evaluator *evaluator, const struct term *term, struct value left,
                                struct value right, struct arena *arena, struct value *result, struct error *err);
 
 /* Checks a call's name and arguments. */
-MUST_CHECK bool function_prepare(struct evaluator *evaluator, struct node *call, struct error *err);
-MUST_CHECK bool function_call(struct evaluator *evaluator, const struct node *call, struct values *arguments,
+MUST_CHECK bool function_prepare(struct evaluator *evaluator, struct term *call, struct error *err);
+MUST_CHECK bool function_call(struct evaluator *evaluator, const struct term *call, struct values *arguments,
                               struct scope *scope, struct value *result, struct error *err);

@@ -188,7 +188,7 @@ static bool add_value(struct filler *filler, struct value value, bool spread, st
 {
     const struct expression *expression = filler->template->placeholders.items[filler->next];
     if (value.kind == VALUE_NIL) {
-        node_refuse(expression->root, value, "a value", filler->err);
+        term_refuse(expression->root, value, "a value", filler->err);
         return false;
     }
     if (value.kind != VALUE_LIST) {

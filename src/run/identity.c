@@ -114,6 +114,8 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
         outline->variants.items[lane->variant_index].is_control)
         return true;
     lane->is_identified = true;
+    if ((bindings->touched & TOUCHED_ROUND) && outline->rounds.max != 1)
+        return true; /* later rounds may tell it apart */
     AUTO_BUFFER identity = {0};
     describe(&identity, runner, lane, bindings, recipe, conditions);
     size_t first = lookup_add(&run->identities, &run->arena, buffer_str(&identity), lane->variant_index);

@@ -207,7 +207,7 @@ static bool look_up_builtin(struct bindings *bindings, const char *name, struct 
             return refuse_unbound(bindings, name, name, err);
         *value = value_text(is_case ? bindings->in_case->name : bindings->variant->name);
     } else if (text_equal(name, "round") || text_equal(name, "warmup_index")) {
-        bindings->touched |= TOUCHED_MOMENT;
+        bindings->touched |= TOUCHED_MOMENT | TOUCHED_ROUND;
         *value = value_number(text_equal(name, "round") ? bindings->round : bindings->warmup_index);
     } else if (text_equal(name, "args")) {
         *value = value_of_texts(bindings->scope.arena, &bindings->spec->args);

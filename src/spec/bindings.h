@@ -12,6 +12,7 @@ enum {
     TOUCHED_OUTSIDE = 2, /* a file, or a trial's results */
     TOUCHED_UNBOUND = 4, /* what does not exist at this moment, such as an axis in `build`; it was an error */
     TOUCHED_NIL = 8,     /* a value that the trial did not yield */
+    TOUCHED_ROUND = 16,  /* round itself, and with it TOUCHED_MOMENT */
 };
 
 struct bindings {

@@ -126,6 +126,10 @@ static struct node *gather(struct loader *loader, const char *option, const char
     FOR_EACH (one, &all) {
         if (!text_equal(one->variant, variant))
             continue;
+        /* Several values are for the axis alone: a variant that holds the same name still keeps its own. */
+        bool is_for_axis = members_find(&loader->spec->axis_settings, one->target) && strchr(one->value, ',');
+        if (is_for_axis && text_equal(option, "set"))
+            continue;
         struct value value = text_equal(option, "set") ? literal(loader->arena, one->value) : value_text(one->value);
         map = map ? map : node_copy_map(loader->arena, NULL);
         node_put(loader->arena, map,

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text_reader.h"
 #include "spec/bindings.h"
@@ -11,6 +12,8 @@ enum { LARGEST_SPEC = 8 << 20 };
 bool spec_read(const char *path, struct arena *arena, struct request_record *request, struct error *err)
 {
     AUTO_BUFFER text = {0};
+    if (file_is_folder(path))
+        path = path_join(arena, path, "assay.yaml");
     if (!text_read_file(path, LARGEST_SPEC, &text, err)) {
         err->is_usage = true;
         return err->errnum == ENOENT && FAIL_HINT(err, "name the spec's file, or write a first one with 'assay init'");

@@ -83,7 +83,7 @@ struct spec {
     struct texts members_used;
 };
 
-/* Reads a spec's file as text for a request. Errors are usage errors. */
+/* Reads a spec's file as text for a request; a folder stands for its assay.yaml. Errors are usage errors. */
 MUST_CHECK bool spec_read(const char *path, struct arena *arena, struct request_record *request, struct error *err);
 
 /* request must outlive the spec. With stored, the spec is to judge that run's logs again: it then needs no `run`,

@@ -107,3 +107,8 @@ def test_the_include_check_catches_an_upward_include(tmp_path):
     subprocess.run(check, check=True)
     Path(tmp_path / "base/a.c").write_text('#include "run/run.h"\n')
     assert "base may not include run/run.h" in subprocess.run(check, capture_output=True, text=True).stderr
+
+
+def test_a_folder_stands_for_its_spec(assay):
+    assay.spec("run: echo from the folder", "study/assay.yaml")
+    assert "from the folder" in assay("plan", "study").stdout

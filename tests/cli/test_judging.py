@@ -170,3 +170,8 @@ def test_judging_again_by_the_same_spec_sees_what_the_run_saw(assay):
     assert again["trials"] == run.trials
     assert [(trial["status"], trial["fields"]["bytes"]) for trial in run.trials] == [
         ("wrong", 1), ("pass", 2), ("wrong", 3)]
+
+
+def test_the_report_says_when_lacks_cannot_see_stdout(assay):
+    run = assay.run("{run: echo ERROR, stdout: discard, checks: [{lacks: ERROR}]}")
+    assert any("saw only stderr" in note for note in run.notes)

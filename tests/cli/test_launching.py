@@ -230,3 +230,15 @@ def test_a_variable_that_depends_on_the_trial_is_filled_in_afresh(assay):
         """)
     assert [printed(run, trial) for trial in run.trials] == ["f 1 none\n", "f none true\n", "f 3 true\n"]
     assert [trial["env"]["ODD"] for trial in run.trials] == ["1", None, "3"]
+
+
+def test_variants_that_differ_only_in_later_rounds_are_not_identical(assay):
+    run = assay.run("{variants: {a: {params: {n: 1}}, b: {params: {n: '{round}'}}}, run: 'true {n}', rounds: 2}")
+    assert not warnings_of(run, "identical")
+
+
+@pytest.mark.parametrize("words, given", [([], ["-a", "-b c"]), (["--set", "more=-x '$y z'"], ["-x", "$y z"]),
+                                          (["--set", "more=null"], [])])
+def test_words_lets_the_command_line_give_several(assay, words, given):
+    run = assay.run("{params: {more: [-a, -b c]}, run: 'true {words(more)}'}", *words)
+    assert run.trials[0]["argv"][1:] == given

@@ -185,3 +185,8 @@ def test_stop_if_is_true_of_a_trial_if_it_is_true_of_a_row(assay):
         stop_if: t >= 10
         """)
     assert [trial["status"] for trial in run.trials] == ["pass", "pass", "skipped"]
+
+
+def test_several_values_for_an_axis_leave_a_param_of_that_name_alone(assay):
+    spec = "{variants: {fixed: {params: {n: 1}}, swept: {matrix: {n: [2]}}}, run: 'echo {n}', rounds: 1}"
+    assert outputs(assay.run(spec, "--set", "n=8,16")) == {"fixed": "1", "swept,n=8": "8", "swept,n=16": "16"}
