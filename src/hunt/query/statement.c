@@ -47,7 +47,8 @@ static int authorize(void *context, int action, const char *first, const char *s
     if (action == SQLITE_PRAGMA)
         return strcasecmp(first, "table_info") == 0 ? SQLITE_OK : SQLITE_DENY;
     if (action == SQLITE_FUNCTION)
-        return strcasecmp(second, "load_extension") && strcasecmp(second, "fts3_tokenizer") ? SQLITE_OK : SQLITE_DENY;
+        return strcasecmp(second, "load_extension") != 0 && strcasecmp(second, "fts3_tokenizer") != 0 ? SQLITE_OK
+                                                                                                      : SQLITE_DENY;
     return action == SQLITE_ATTACH || action == SQLITE_DETACH || action == SQLITE_TRANSACTION ||
                    action == SQLITE_SAVEPOINT
                ? SQLITE_DENY
