@@ -419,7 +419,8 @@ def test_a_garbled_line_of_perfs_csv_is_named(parse, line):
 def test_jmhs_secondary_metrics(parse, dot):
     def metric(unit, *forks):
         return {"score": 0, "scoreUnit": unit, "rawData": forks}
-    secondary = {f"{dot}gc.alloc.rate": metric("MB/sec", [2, "NaN"]), f"{dot}gc.alloc.rate.norm": metric("B/op", [24, 32]),
+    secondary = {f"{dot}gc.alloc.rate": metric("MB/sec", [2, "NaN"]),
+                 f"{dot}gc.alloc.rate.norm": metric("B/op", [24, 32]),
                  f"{dot}gc.count": metric("counts", [3, 0]), f"{dot}gc.time": metric("ms", [5]),
                  "reader": metric("us/op", [1.5, 2.5])}
     rows = parse(json.dumps([{"benchmark": "b", "mode": "avgt", "primaryMetric": metric("us/op", [1, 2]),
