@@ -29,7 +29,8 @@ def test_a_lone_axis_titles_its_column_and_names_its_cases():
 
 def test_time_and_size_both_fit_eighty_columns():
     def trial(axes, v, number):
-        return {"fields": {"wall": steady(1, 0.999 + number % 2 / 5, 0.4)(axes, v, number), "stdout_bytes": 100 - 9 * v}}
+        wall = steady(1, 0.999 + number % 2 / 5, 0.4)(axes, v, number)
+        return {"fields": {"wall": wall, "stdout_bytes": 100 - 9 * v}}
     text = report(made_up(trial, ["gzip", "pigz", "zstd"], {"level": [1, 6]},
                           [WALL, {"name": "stdout_bytes", "unit": "B"}]))
     assert re.search(r"level .* change .* stdout_bytes\n", text) and re.search(r"× faster .* better +-18\.0%", text)
@@ -212,7 +213,8 @@ def test_a_failed_tensor_check_names_its_files_and_says_which_is_gone(assay):
     assay.write("expected.bin", bytes(range(64)))
     tensor = {"actual": {"file": "{dir.scratch}/out.bin", "dtype": "u8", "shape": [8, 8]},
               "expected": {"file": "expected.bin", "dtype": "u8"}}
-    text = assay.run({"shell": "printf %064d 0 > {dir.scratch}/out.bin", "checks": [{"tensor": tensor}]}, status=1).stdout
+    text = assay.run({"shell": "printf %064d 0 > {dir.scratch}/out.bin", "checks": [{"tensor": tensor}]},
+                     status=1).stdout
     assert re.search(r"actual .*/out\.bin\n.*expected .*/expected\.bin\n", text)
     assert "write it in `dir.trial`" in flat(text)
 
