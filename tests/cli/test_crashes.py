@@ -132,8 +132,9 @@ def test_a_real_full_disk(assay, size):
         pytest.skip("this machine lets no one mount a tmpfs")
     assay.spec({"shell": f"echo v=1; head -c {size} /dev/zero | tr '\\0' '\\n'; echo v=2; true", "rounds": 30,
                 "extract": [{"regex": r"v=(?<v>\d)", "take": "last"}], "teardown": "touch undone"})
-    script = """mount -t tmpfs -o size=100k none disk; "$0" run --out disk/run; echo $? > status; ls undone || exit
-                mount -o remount,size=10m disk && "$0" resume disk/run -o results.json"""
+    script = """mount -t tmpfs -o size=4100k none disk && head -c 4000K /dev/zero > disk/ballast || exit
+                "$0" run --out disk/run; echo $? > status
+                ls undone && rm disk/ballast && "$0" resume disk/run -o results.json"""
     done = subprocess.run([*private, "sh", "-c", script, ASSAY], cwd=assay.folder, capture_output=True, text=True,
                           timeout=PATIENCE)
     assert done.returncode == 0, done.stderr
