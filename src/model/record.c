@@ -101,36 +101,38 @@ static struct rows keep_rows(struct record *record, const struct rows *rows)
     return kept;
 }
 
-static void add_counted(struct buffer *key, const char *text)
+/* What the trial's variant launched last in this case, if that was lately. */
+static const struct command_line *last_command(const struct record *record, const struct trial *trial)
 {
-    size_t len = text ? strlen(text) : NO_INDEX;
-    buffer_add_str(key, (struct str){(const char *)&len, sizeof len});
-    buffer_add(key, text);
+    enum { FARTHEST = 64 };
+    const struct indices *trials = &record->cases[trial->case_index].trials;
+    for (size_t back = 1; back <= trials->count && back <= FARTHEST; back++) {
+        const struct trial *earlier = record->trials.items[trials->items[trials->count - back]];
+        if (earlier->variant_index == trial->variant_index)
+            return earlier->command;
+    }
+    return NULL;
 }
 
-static const struct command_line *keep_command(struct record *record, const struct command_line *command)
+static const struct command_line *keep_command(struct record *record, const struct command_line *command,
+                                               const struct command_line *last)
 {
-    AUTO_BUFFER key = {0};
-    FOR_EACH (word, &command->argv)
-        add_counted(&key, *word);
-    add_counted(&key, NULL);
-    add_counted(&key, command->cwd);
-    add_counted(&key, command->cpus);
-    FOR_EACH (variable, &command->env) {
-        add_counted(&key, variable->name);
-        add_counted(&key, variable->value.kind == VALUE_NIL ? NULL : variable->value.text);
-    }
-    size_t index = lookup_add(&record->commands_seen, &record->arena, buffer_str(&key), record->commands.count);
-    if (index == record->commands.count) {
-        struct command_line *kept = ARENA_NEW(&record->arena, struct command_line);
+    bool same_words = last && texts_equal(&last->argv, &command->argv) && text_equal(last->cwd, command->cwd) &&
+                      text_equal(last->cpus, command->cpus);
+    bool same_env = last && value_equal(value_map(last->env), value_map(command->env));
+    if (same_words && same_env)
+        return last;
+    struct command_line *kept = ARENA_NEW(&record->arena, struct command_line);
+    if (same_words) {
+        *kept = *last;
+    } else {
         FOR_EACH (word, &command->argv)
             ARRAY_ADD(&record->arena, &kept->argv, intern(record, *word));
-        kept->env = keep_members(record, &command->env, NULL);
         kept->cwd = intern(record, command->cwd);
         kept->cpus = intern(record, command->cpus);
-        ARRAY_ADD(&record->arena, &record->commands, kept);
     }
-    return record->commands.items[index];
+    kept->env = same_env ? last->env : keep_members(record, &command->env, last ? &last->env : NULL);
+    return kept;
 }
 
 static const struct trial_extras *keep_extras(struct record *record, const struct trial_extras *extras)
@@ -159,9 +161,9 @@ static void add_trial(struct record *record, const struct trial *trial)
 {
     const struct trial *last = record->trials.count ? record->trials.items[record->trials.count - 1] : NULL;
     struct trial *kept = arena_copy(&record->arena, trial, 1, sizeof *trial);
-    kept->host = intern(record, trial->host);
+    kept->host = last && text_equal(last->host, trial->host) ? last->host : intern(record, trial->host);
     kept->dir = arena_text(&record->arena, trial->dir);
-    kept->command = trial->command ? keep_command(record, trial->command) : NULL;
+    kept->command = trial->command ? keep_command(record, trial->command, last_command(record, trial)) : NULL;
     kept->fields = keep_members(record, &trial->fields, last ? &last->fields : NULL);
     kept->rows = keep_rows(record, &trial->rows);
     kept->extras = keep_extras(record, trial_extras(trial));

@@ -33,8 +33,7 @@ struct record {
     ARRAY_OF(struct note) notes;
     ARRAY_OF(struct hook_target) owed_teardowns; /* in the order of their set-ups */
 
-    struct lookup texts, notes_seen, commands_seen;
-    ARRAY_OF(const struct command_line *) commands;
+    struct lookup texts, notes_seen;
 };
 
 void record_begin(struct record *record);

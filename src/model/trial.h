@@ -35,7 +35,7 @@ enum status {
 extern const char *const trial_kind_names[TRIAL_KIND_COUNT];
 extern const char *const status_names[STATUS_COUNT];
 
-/* What was launched. Trials that launched the same share one. */
+/* What was launched. A variant's trials share one while it stays the same. */
 struct command_line {
     struct texts argv;
     struct members env; /* only what the spec and --env set: text, or nil for a variable that is unset */

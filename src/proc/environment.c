@@ -2,24 +2,25 @@
 
 #include <unistd.h>
 
-static size_t find_variable(const struct texts *environment, const char *name)
+static bool names_variable(const char *change, const char *variable)
 {
-    size_t len = strcspn(name, "=");
-    for (size_t i = 0; i < environment->count; i++) {
-        const char *variable = environment->items[i];
-        if (variable[0] == name[0] && strncmp(variable, name, len) == 0 && variable[len] == '=')
-            return i;
-    }
-    return NO_INDEX;
+    if (variable[0] != change[0])
+        return false;
+    size_t len = strcspn(change, "=");
+    return strncmp(variable, change, len) == 0 && variable[len] == '=';
 }
 
 /* There must be room for one more. An inherited environment can hold a name twice. */
 static void apply_change(struct texts *environment, const char *change)
 {
-    for (size_t at; (at = find_variable(environment, change)) != NO_INDEX;)
-        memmove(&environment->items[at], &environment->items[at + 1], (--environment->count - at) * sizeof(char *));
+    size_t kept = 0;
+    FOR_EACH (variable, environment)
+        if (!names_variable(change, *variable))
+            environment->items[kept++] = *variable;
     if (strchr(change, '='))
-        environment->items[environment->count++] = change;
+        environment->items[kept++] = change;
+    environment->items[kept] = NULL;
+    environment->count = kept;
 }
 
 static const char *padding_variable(struct arena *arena, size_t bytes)
@@ -37,9 +38,9 @@ struct texts environment_for(struct arena *arena, const struct launch *launch)
         own.count++;
     if (!launch->env.count && !launch->env_padding)
         return own;
-    struct texts changed = {ARENA_ARRAY(arena, const char *, own.count + launch->env.count + 1), 0};
-    FOR_EACH (variable, &own)
-        changed.items[changed.count++] = *variable;
+    struct texts changed = {ARENA_ARRAY(arena, const char *, own.count + launch->env.count + 2), own.count};
+    if (own.items)
+        memcpy(changed.items, own.items, own.count * sizeof *own.items);
     FOR_EACH (change, &launch->env)
         apply_change(&changed, *change);
     if (launch->env_padding)
@@ -49,6 +50,8 @@ struct texts environment_for(struct arena *arena, const struct launch *launch)
 
 const char *environment_get(const struct texts *environment, const char *name)
 {
-    size_t at = find_variable(environment, name);
-    return at == NO_INDEX ? NULL : environment->items[at] + strlen(name) + 1;
+    FOR_EACH (variable, environment)
+        if (names_variable(name, *variable))
+            return *variable + strlen(name) + 1;
+    return NULL;
 }

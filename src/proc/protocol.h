@@ -26,7 +26,7 @@ struct request {
     size_t size; /* with all that follows */
     bool is_stop;
     double grace;
-    struct launch launch; /* env is the whole environment */
+    struct launch launch;
 };
 
 struct reply {
@@ -35,7 +35,7 @@ struct reply {
 };
 
 void request_write_launch(struct buffer *message, const struct launch *launch);
-/* Points into message. argv and env end in NULL, and argv has a spare place before it. */
+/* Points into message. argv ends in NULL, and has a spare place before it. */
 struct launch request_read_launch(const struct buffer *message, struct arena *arena);
 
 /* False at the end of the pipe. */

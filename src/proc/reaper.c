@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "proc/environment.h"
 #include "proc/job.h"
 #include "proc/waiting.h"
 
@@ -41,6 +42,7 @@ static bool start_launch(struct reaper *reaper)
         return false;
     buffer_set_len(message, reaper->request.size);
     struct launch launch = request_read_launch(message, &reaper->arena);
+    launch.env = environment_for(&reaper->arena, &launch);
     job_start(&reaper->job, &launch);
     return true;
 }

@@ -173,13 +173,13 @@ bool slot_launch(struct slot *slot, const struct launch *launch, struct error *e
         return FAIL(err, "the command is empty");
     arena_reset(&slot->scratch);
     struct launch whole = *launch;
-    whole.env = environment_for(&slot->scratch, launch);
     whole.stdin_path = as_seen_from_assay(&slot->scratch, whole.stdin_path);
     whole.out.path = as_seen_from_assay(&slot->scratch, whole.out.path);
     whole.err.path = as_seen_from_assay(&slot->scratch, whole.err.path);
-    if (!whole.program && !whole.builtin)
-        whole.program =
-            program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&whole.env, "PATH"));
+    if (!whole.program && !whole.builtin) {
+        struct texts environment = environment_for(&slot->scratch, launch);
+        whole.program = program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&environment, "PATH"));
+    }
     request_write_launch(&slot->message, &whole);
     slot->is_busy = slot_send(slot, buffer_str(&slot->message));
     return slot->is_busy || fail_lost(err);
