@@ -12,7 +12,8 @@ from driver import ASSAY, CORE, HYPERFINE, PROGRAMS, print_table, run_spec
 def launch(assay: Path) -> None:
     results = run_spec("launch", assay=assay, hyperfine=HYPERFINE, programs=PROGRAMS, python=sys.executable, core=CORE)
     floor = [f"{results.median(metric, variant='floor') * 1e6:.0f} µs" for metric in ("per_trial", "reported")]
-    harnesses = [("assay_time", "`assay time -N`"), ("assay_run", "`assay run`, with journal and reports"),
+    harnesses = [("assay_time", "`assay time -N`"), ("assay_time_of_two", "the same, comparing two commands"),
+                 ("assay_run", "`assay run`, with journal and reports"),
                  ("hyperfine", "hyperfine 1.20 `-N`"), ("python", "Python's `subprocess.run`")]
     print_table(["a static no-op, pinned", "cost of a trial", "time reported"], ["bare loop", *floor],
                 *([title, results.ratio("per_trial", variant=variant),

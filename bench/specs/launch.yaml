@@ -1,5 +1,5 @@
 # What one trial costs under each harness, and what time it reports for a program that does nothing.
-params: {assay: null, hyperfine: null, programs: null, python: null, core: 0, launches: 5000, noop: "{programs}/noop"}
+params: {assay: null, hyperfine: null, programs: null, python: null, core: 0, launches: 3000, noop: "{programs}/noop"}
 cpus: "{core}"
 variants:
   floor:
@@ -7,6 +7,8 @@ variants:
     stdout: "{dir.scratch}/times.json"
   assay_time:
     run: "{assay} time -N --runs {launches} --export-json {dir.scratch}/times.json {noop}"
+  assay_time_of_two:
+    run: "{assay} time -N --runs {launches // 2} {noop} '{noop} again'"
   assay_run:
     run: "{assay} run {dir.spec}/load.yaml --set noop={noop} --rounds {launches} --out {dir.scratch}/run"
   hyperfine:

@@ -197,6 +197,8 @@ bool folder_remove(const char *path, struct error *err)
     struct stat status;
     if (lstat(path, &status) != 0)
         return errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
+    if (S_ISDIR(status.st_mode) && rmdir(path) == 0)
+        return true;
     if (S_ISDIR(status.st_mode)) {
         AUTO_ARENA arena = {0};
         struct texts names;

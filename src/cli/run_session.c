@@ -104,8 +104,14 @@ bool session_plan(struct session *session, struct plan *plan, struct error *err)
 static bool sit(struct session *session, const struct plan *plan, struct store **store, struct progress *progress,
                 struct error *err)
 {
-    struct run_setup setup = {plan, session->call->supervisor, .observer = &progress->observer,
-                              .fail_fast = session->fail_fast, .show_output = session->show_output};
+    struct run_setup setup = {plan,
+                              session->call->supervisor,
+                              .observer = &progress->observer,
+                              .fail_fast = session->fail_fast,
+                              .show_output = session->show_output,
+                              .shows_metrics_only =
+                                  session->has_no_folder && !spec_uses(plan->spec, "queue_wait") &&
+                                  !(session->output.format && text_equal(session->output.format->name, "json"))};
     struct runner *runner;
     if (!signals_catch(setup.supervisor, &setup.interrupt, err) ||
         (run_uses_slurm(plan->spec->request) &&

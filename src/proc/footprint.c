@@ -1,6 +1,7 @@
 #include "proc/footprint.h"
 
 #include "base/file.h"
+#include "proc/own_code_end.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,12 +38,12 @@ static int add_read_only_segments(struct dl_phdr_info *object, size_t size, void
 }
 
 /* A fault brings in 64 KiB around it, but stops at the edge of a mapping. Advice for every other stripe makes edges. */
-static void stripe_span_of(const struct spans *spans, uintptr_t code)
+static void stripe_span_of(const struct spans *spans, uintptr_t code, uintptr_t last)
 {
     uintptr_t page = getauxval(AT_PAGESZ), stripe = page > STRIPE ? page : STRIPE;
     FOR_EACH (span, spans)
         if (span->start <= code && code < span->end)
-            for (uintptr_t at = span->start; at + stripe <= span->end; at += 2 * stripe)
+            for (uintptr_t at = span->start; at + stripe <= span->end && at <= last; at += 2 * stripe)
                 madvise((void *)at, stripe, MADV_RANDOM);
 }
 
@@ -50,8 +51,8 @@ void footprint_prepare(void)
 {
     struct spans spans = {0};
     dl_iterate_phdr(add_read_only_segments, &spans);
-    stripe_span_of(&spans, (uintptr_t)footprint_prepare);
-    stripe_span_of(&spans, (uintptr_t)execve);
+    stripe_span_of(&spans, (uintptr_t)footprint_prepare, (uintptr_t)own_code_end);
+    stripe_span_of(&spans, (uintptr_t)execve, UINTPTR_MAX);
 }
 
 void footprint_shed(void)

@@ -27,6 +27,7 @@ static double lesser(double a, double b)
 bool job_init(struct job *job)
 {
     *job = (struct job){.suspended_at = NAN, .kill_at = INFINITY, .check_at = INFINITY, .has_grown = true};
+    footprint_prepare();
     job->spawn.launch = &job->launch;
     job->spawn.proc = open("/proc", O_PATH | O_CLOEXEC);
     job->spawn.report =
@@ -136,7 +137,9 @@ static void note_end(struct job *job, const siginfo_t *info)
 {
     struct outcome *outcome = &job->outcome;
     outcome->wall = clock_seconds() - start_time(job);
-    double waited = process_queue_wait(job->spawn.proc, job->pid) - job->spawn.report->queue_wait_before;
+    double waited = job->launch.skips_queue_wait
+                        ? NAN
+                        : process_queue_wait(job->spawn.proc, job->pid) - job->spawn.report->queue_wait_before;
     outcome->queue_wait = waited > outcome->wall ? outcome->wall : waited;
     *(info->si_code == CLD_EXITED ? &outcome->exit_code : &outcome->signal) = info->si_status;
     if (job->launch.timeout > 0 && isnan(job->suspended_at) && outcome->wall - job->paused > job->launch.timeout)

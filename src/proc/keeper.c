@@ -2,7 +2,6 @@
 
 #include "proc/cgroup.h"
 #include "proc/descriptors.h"
-#include "proc/footprint.h"
 #include "proc/protocol.h"
 #include "proc/reaper.h"
 #include "proc/tree.h"
@@ -125,7 +124,6 @@ void keeper_main(int control)
     reset_signal_actions();
     struct keeper keeper = {.control = control};
     descriptors_close_others(keeper.control);
-    footprint_prepare();
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);

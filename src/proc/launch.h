@@ -48,8 +48,9 @@ struct launch {
     bool has_numa_node;
     unsigned numa_node;
     int nice;
-    unsigned counters;   /* a bit for each enum counter to read */
-    bool keep_leftovers; /* what the process leaves running lives until the slot is stopped or closed */
+    unsigned counters;     /* a bit for each enum counter to read */
+    bool skips_queue_wait; /* which takes a seventh of the shortest launch to read */
+    bool keep_leftovers;   /* what the process leaves running lives until the slot is stopped or closed */
 };
 
 enum ending {

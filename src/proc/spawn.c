@@ -90,7 +90,7 @@ static enum spawn_step set_up(const struct spawn *spawn)
         return SPAWN_NUMA;
     if (launch->nice && !add_niceness(launch->nice))
         return SPAWN_NICE;
-    if (spawn->cgroup_entrance >= 0 || launch->cpus.count)
+    if (!launch->skips_queue_wait && (spawn->cgroup_entrance >= 0 || launch->cpus.count))
         spawn->report->queue_wait_before = process_queue_wait(spawn->proc, getpid());
     return SPAWN_EXEC;
 }

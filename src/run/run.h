@@ -57,6 +57,7 @@ struct run_setup {
     const struct interrupt *interrupt;
     struct run_observer *observer;
     bool fail_fast, show_output;
+    bool shows_metrics_only; /* no folder or JSON keeps the trials, so with no cause to name, other fields go unread */
     struct delegate *delegate; /* at most one of these two */
     const struct share *share;
 };

@@ -1,0 +1,5 @@
+#include "proc/own_code_end.h"
+
+void own_code_end(void)
+{
+}
