@@ -60,6 +60,8 @@ struct analyser {
 
 /* tally.c: how each variant of the case fared. */
 void tally_case(struct analyser *analyser, struct case_analysis *result);
+
+/* facts.c */
 struct texts facts_changed(struct analyser *analyser, struct pair *pair);
 void facts_warn_of_unmatched(struct analyser *analyser);
 

@@ -17,6 +17,17 @@ enum verdict {
 /* NULL for VERDICT_NONE. */
 extern const char *const verdict_names[VERDICT_COUNT];
 
+static inline bool verdict_is_difference(enum verdict verdict)
+{
+    return verdict == VERDICT_BETTER || verdict == VERDICT_WORSE;
+}
+
+/* What a trial's value is multiplied by to be in the metric's unit. */
+static inline double metric_scale(const struct metric *metric)
+{
+    return metric->scale != 0 ? metric->scale : 1;
+}
+
 struct sample {
     double value; /* in the metric's unit */
     unsigned round;

@@ -78,11 +78,6 @@ const struct track *collection_sibling(const struct collection *collection, cons
     return position == NO_INDEX ? NULL : collection->so_far.tracks.items[position];
 }
 
-static double scale_of(const struct metric *metric)
-{
-    return metric->scale != 0 ? metric->scale : 1;
-}
-
 static bool is_near(double value, double centre)
 {
     return centre == 0 || fabs(value - centre) <= fabs(centre) / 4;
@@ -111,7 +106,7 @@ double track_tick(const struct track *track, const struct outline *outline)
     const struct metric *metric = &outline->metrics.items[track->metric_index];
     if (track->ticks.finest == 1 && unit_is_countable(metric->unit))
         return 0;
-    return track->ticks.typical * fabs(scale_of(metric));
+    return track->ticks.typical * fabs(metric_scale(metric));
 }
 
 static bool is_measured_once(const struct collection *collection, const struct track *track)
@@ -165,7 +160,7 @@ static void read_values(struct collection *collection, const struct trial *trial
         size_t metric_index = lookup_find(collection->metrics, str_of(member->name));
         if (metric_index == NO_INDEX || member->value.kind == VALUE_NIL)
             continue;
-        double scale = scale_of(&collection->record->outline.metrics.items[metric_index]);
+        double scale = metric_scale(&collection->record->outline.metrics.items[metric_index]);
         double amount = member->value.kind == VALUE_NUMBER ? member->value.number * scale : NAN;
         if (!isfinite(amount)) {
             if (!topics_only)

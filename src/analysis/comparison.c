@@ -118,7 +118,7 @@ static void judge(struct analyser *analyser, struct pair *pair, struct compariso
     }
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         comparison->advice = advice_for(analyser, comparison, contest);
-    if (comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE)
+    if (verdict_is_difference(comparison->verdict))
         causes_add(analyser, pair, comparison);
     gate_count(analyser, comparison, contest);
 }

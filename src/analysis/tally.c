@@ -1,4 +1,4 @@
-/* What trials say apart from their metrics: statuses, shown values, `same` checks and evidence. */
+/* What trials say apart from their metrics: statuses, shown values and `same` checks. */
 #include "analysis/analyser.h"
 
 enum { MOST_SHOWN_VALUES = 20 };
@@ -100,71 +100,4 @@ void tally_case(struct analyser *analyser, struct case_analysis *result)
         result->invalid = dispute_text(analyser);
         analyser->analysis->failed = true;
     }
-}
-
-/* NULL unless the evidence ran to its end: the facts of a crashed trial would differ for that reason alone. */
-static const struct members *facts_of(const struct tally *tally)
-{
-    const struct trial *trial = tally->evidence;
-    bool finished = trial && (trial->status == STATUS_PASS || trial->status == STATUS_WRONG);
-    return finished ? &trial_extras(trial)->facts : NULL;
-}
-
-struct texts facts_changed(struct analyser *analyser, struct pair *pair)
-{
-    size_t case_index = analyser->collection.case_index;
-    if (pair->changed_case == case_index + 1)
-        return pair->changed;
-    pair->changed_case = case_index + 1;
-    pair->changed = (struct texts){0};
-    const struct tally *tallies = analyser->analysis->cases[case_index].tallies;
-    const struct members *variant = facts_of(&tallies[pair->variant_index]);
-    const struct members *reference = facts_of(&tallies[pair->reference_index]);
-    if (variant && reference)
-        FOR_EACH (name, &analyser->outline->facts)
-            if (!value_equal(value_get(value_map(*variant), *name), value_get(value_map(*reference), *name)))
-                ARRAY_ADD(analyser->arena, &pair->changed, *name);
-    return pair->changed;
-}
-
-static bool fact_matched(struct value fact)
-{
-    switch (fact.kind) {
-    case VALUE_BOOL:
-        return fact.boolean;
-    case VALUE_NUMBER:
-        return fact.number != 0;
-    case VALUE_TEXT:
-        return *fact.text != '\0';
-    case VALUE_LIST:
-        return fact.list.count > 0;
-    case VALUE_MAP:
-        return fact.map.count > 0;
-    default:
-        return false;
-    }
-}
-
-static bool was_sought_in_vain(const struct analyser *analyser, const char *name)
-{
-    bool sought = false;
-    for (size_t i = 0; i < analyser->outline->cases.count; i++)
-        for (size_t j = 0; j < analyser->outline->variants.count; j++) {
-            const struct members *facts = facts_of(&analyser->analysis->cases[i].tallies[j]);
-            if (facts && fact_matched(value_get(value_map(*facts), name)))
-                return false;
-            sought |= facts != NULL;
-        }
-    return sought;
-}
-
-void facts_warn_of_unmatched(struct analyser *analyser)
-{
-    FOR_EACH (name, &analyser->outline->facts)
-        if (was_sought_in_vain(analyser, *name))
-            ARRAY_ADD(analyser->arena, &analyser->analysis->warnings,
-                      arena_printf(analyser->arena,
-                                   "The fact %s matched in no variant, so it can show no change. Check its regex "
-                                   "against the output of an evidence trial.",
-                                   *name));
 }

@@ -163,9 +163,7 @@ static void check_stalls(struct analyser *analyser, const struct comparison *com
 {
     double typical = log(comparison->ratio), overall = log(comparison->ratio_of_means);
     double margin = log1p(analyser->outline->compare.margin), shift = fabs(overall - typical);
-    bool disagrees = comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE
-                         ? overall / typical < 0.5
-                         : fabs(overall) > margin;
+    bool disagrees = verdict_is_difference(comparison->verdict) ? overall / typical < 0.5 : fabs(overall) > margin;
     if (comparison->variant->samples.count < FEWEST_FOR_STALLS || !disagrees ||
         !(shift > fmax(margin, least_shift_of_means)))
         return;
@@ -224,7 +222,7 @@ void warnings_check_comparison(struct analyser *analyser, const struct compariso
     if (place)
         tell(analyser, TROUBLE_LOST_ROUNDS, "Comparing %s with %s lost %u of %u rounds to failures.", place, reference,
              comparison->lost_rounds, comparison->lost_rounds + comparison->rounds);
-    bool differs = comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE;
+    bool differs = verdict_is_difference(comparison->verdict);
     place = differs && analyser->outline->variants.items[summary->variant_index].is_control
                 ? sight_in(analyser, TROUBLE_CONTROL, summary)
                 : NULL;

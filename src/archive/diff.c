@@ -1,5 +1,6 @@
 #include "archive/diff.h"
 
+#include "analysis/analysis.h"
 #include "archive/diff_series.h"
 #include "archive/import.h"
 #include "archive/provenance_changes.h"
@@ -84,15 +85,10 @@ static bool check_operands(const struct diff_request *request, struct error *err
     return false;
 }
 
-static double scale_of(const struct metric *metric)
-{
-    return metric->scale != 0 ? metric->scale : 1;
-}
-
 /* What new's stored values are multiplied by to be like old's; false if they are different things. */
 static bool find_factor(const struct metric *old, const struct metric *new, double *factor)
 {
-    *factor = scale_of(new) / scale_of(old);
+    *factor = metric_scale(new) / metric_scale(old);
     return old->higher_is_better == new->higher_is_better &&
            (text_equal(old->unit, new->unit) ||
             unit_convert(*factor, unit_find(str_of(new->unit)), unit_find(str_of(old->unit)), factor));

@@ -5,6 +5,7 @@
 #include "report/amount.h"
 #include "report/csv_writer.h"
 #include "report/table.h"
+#include "report/writers.h"
 
 const char *const listing_form_names[LISTING_FORM_COUNT] = {"jsonl", "csv", "text"};
 
@@ -90,8 +91,7 @@ static struct value *cells_of(struct lister *lister, const struct row *row)
 
 static bool flush(struct lister *lister)
 {
-    fwrite(buffer_text(&lister->text), 1, lister->text.len, lister->listing->out);
-    buffer_set_len(&lister->text, 0);
+    report_flush(lister->listing->out, &lister->text);
     return !ferror(lister->listing->out);
 }
 

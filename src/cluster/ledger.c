@@ -50,7 +50,8 @@ bool ledger_open(struct ledger *ledger, const struct record *record, struct aren
     return true;
 }
 
-struct job *ledger_find(const struct ledger *ledger, struct post post)
+/* NULL if there is none. */
+static struct job *ledger_find(const struct ledger *ledger, struct post post)
 {
     if (!post.batch || post.batch > ledger->arrays.count)
         return NULL;

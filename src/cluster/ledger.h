@@ -41,9 +41,6 @@ struct ledger {
 MUST_CHECK bool ledger_open(struct ledger *ledger, const struct record *record, struct arena *arena, struct error *err);
 /* The next batch. id may be NULL. */
 void ledger_add(struct ledger *ledger, const struct batch *batch, const char *id);
-/* NULL if there is none. */
-struct job *ledger_find(const struct ledger *ledger, struct post post);
-
 void ledger_note_queue(struct ledger *ledger, const struct queue *queue);
 void ledger_note_journals(struct ledger *ledger, struct journal_states journals);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "report/report.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,20 +54,22 @@ static bool copy_tree(const char *from, const char *to, struct error *err)
     return true;
 }
 
+static bool is_made_anew(const char *name)
+{
+    return text_equal(name, "run.json") || text_equal(name, "journal") || report_is_result_file(name);
+}
+
 bool shard_copy_files(const struct shards *shards, const struct record *shard, const char *merged_folder,
                       struct error *err)
 {
-    const char *made_anew[] = {"run.json",     "journal",     "report.md",   "report.html",
-                               "results.json", "summary.csv", "samples.csv", "evidence.csv"};
     AUTO_ARENA arena = {0};
     struct texts names;
     if (!folder_list(shard->folder, &arena, &names, err))
         return false;
     FOR_EACH (name, &names) {
         const char *to = path_join(&arena, merged_folder, shard_moved_path(shards, shard, *name, &arena));
-        if (!texts_contain(&(struct texts){made_anew, COUNT_OF(made_anew)}, *name) &&
-            (!folder_create(path_parent(&arena, to), err) ||
-             !copy_tree(path_join(&arena, shard->folder, *name), to, err)))
+        if (!is_made_anew(*name) && (!folder_create(path_parent(&arena, to), err) ||
+                                     !copy_tree(path_join(&arena, shard->folder, *name), to, err)))
             return false;
     }
     return true;

@@ -75,11 +75,6 @@ struct indices cpus_allowed(struct arena *arena)
     return cpus;
 }
 
-struct indices cpus_shared(struct arena *arena, const struct indices *a, const struct indices *b)
-{
-    return sift(arena, a, b, true);
-}
-
 char *cpus_text(struct arena *arena, const struct indices *cpus)
 {
     AUTO_BUFFER text = {0};
@@ -106,7 +101,7 @@ bool numa_check_node(unsigned node, struct error *err)
     if (!cpus_parse(with_memory, &arena, &present, err) ||
         !cpus_parse(granted ? granted : with_memory, &arena, &allowed, err))
         return FAIL_WITHIN(err, "cannot read this machine's memory nodes");
-    struct indices usable = cpus_shared(&arena, &present, &allowed);
+    struct indices usable = sift(&arena, &present, &allowed, true);
     FOR_EACH (candidate, &usable)
         if (*candidate == node)
             return true;

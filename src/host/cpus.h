@@ -11,8 +11,6 @@ MUST_CHECK bool cpus_parse_allowed(const char *text, struct arena *arena, struct
 
 /* The CPUs that the calling thread may run on. */
 struct indices cpus_allowed(struct arena *arena);
-/* Those that are in both sets. */
-struct indices cpus_shared(struct arena *arena, const struct indices *a, const struct indices *b);
 /* "0,2,4-7" */
 char *cpus_text(struct arena *arena, const struct indices *cpus);
 

@@ -170,7 +170,7 @@ struct answer question_answer(const struct question *question, const struct reco
 
 static struct answer answer_of(const struct comparison *comparison)
 {
-    bool differs = comparison->verdict == VERDICT_BETTER || comparison->verdict == VERDICT_WORSE;
+    bool differs = verdict_is_difference(comparison->verdict);
     enum ruling ruling = differs                               ? RULING_CHANGED
                          : comparison->verdict == VERDICT_SAME ? RULING_UNCHANGED
                                                                : RULING_OPEN;

@@ -124,15 +124,6 @@ bool run_set_find(const struct texts *paths, struct arena *arena, struct run_set
            refuse(err);
 }
 
-/* Each of the store's notes on damage ends with this remedy. */
-static const char *damage_of(const struct record *record)
-{
-    FOR_EACH (note, &record->notes)
-        if (str_ends_with(str_of(note->text), "from a copy if you have one."))
-            return note->text;
-    return NULL;
-}
-
 static bool read_run(struct run_set *set, const char *folder, run_visitor *visit, void *context, struct error *err)
 {
     AUTO_RECORD record = {0};
@@ -141,10 +132,9 @@ static bool read_run(struct run_set *set, const char *folder, run_visitor *visit
         add_problem(set, folder, problem.message, true);
         return true;
     }
-    const char *damage = damage_of(&record);
-    if (damage)
-        add_problem(set, folder, damage, !record.trials.count);
-    if (damage && !record.trials.count)
+    if (record.damage)
+        add_problem(set, folder, record.damage, !record.trials.count);
+    if (record.damage && !record.trials.count)
         return true;
     set->read_count++;
     return visit(context, analyse(&record, &record.arena), err);

@@ -17,6 +17,17 @@ enum block_kind {
     BLOCK_TABLE,
 };
 
+static inline bool block_is_item(enum block_kind kind)
+{
+    return kind == BLOCK_STATEMENT || kind == BLOCK_ITEM;
+}
+
+/* Whether it belongs to the statement or item before it. */
+static inline bool block_is_detail(enum block_kind kind)
+{
+    return kind == BLOCK_DETAIL || kind == BLOCK_LOG || kind == BLOCK_PATH;
+}
+
 struct block {
     enum block_kind kind;
     enum tone tone;
@@ -28,6 +39,10 @@ struct document {
     struct block *items;
     size_t count;
 };
+
+/* Appends one block for a terminal, with no gap before it. Prose wraps at longest_line, or sooner at style->width. */
+void block_write_text(struct buffer *out, const struct block *block, unsigned longest_line,
+                      const struct report_style *style);
 
 struct document_plan {
     size_t most_rows;  /* of a table; lists are shorter in proportion */

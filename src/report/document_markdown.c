@@ -60,8 +60,7 @@ static void add_block(struct buffer *out, const struct block *block)
 
 static bool is_in_list(enum block_kind kind)
 {
-    return kind == BLOCK_STATEMENT || kind == BLOCK_ITEM || kind == BLOCK_DETAIL || kind == BLOCK_PATH ||
-           kind == BLOCK_LOG;
+    return block_is_item(kind) || block_is_detail(kind);
 }
 
 /* Stops before the first block that would pass most_bytes, and tells whether all fitted. */

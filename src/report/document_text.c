@@ -11,19 +11,13 @@ static bool is_heading(enum block_kind kind)
     return kind == BLOCK_HEADING || kind == BLOCK_FOLD;
 }
 
-static bool is_attached(enum block_kind kind)
-{
-    return kind == BLOCK_DETAIL || kind == BLOCK_LOG || kind == BLOCK_PATH;
-}
-
 static bool needs_gap(enum block_kind before, enum block_kind kind)
 {
     if (is_heading(kind))
         return true;
-    if (is_heading(before) || is_attached(kind) || kind == BLOCK_COMMAND)
+    if (is_heading(before) || block_is_detail(kind) || kind == BLOCK_COMMAND)
         return false;
-    bool is_listed = kind == BLOCK_STATEMENT || kind == BLOCK_ITEM;
-    return !(is_listed &&
+    return !(block_is_item(kind) &&
              (before == kind || before == BLOCK_DETAIL || (before == BLOCK_COMMAND && kind == BLOCK_ITEM)));
 }
 
@@ -70,12 +64,13 @@ static void add_unwrapped(struct buffer *out, const char *indent, const char *te
     buffer_add_char(out, '\n');
 }
 
-static void add_block(struct buffer *out, const struct block *block, const struct report_style *style)
+void block_write_text(struct buffer *out, const struct block *block, unsigned longest_line,
+                      const struct report_style *style)
 {
     static const char *const leads[BLOCK_TABLE] = {[BLOCK_ITEM] = "  - ", [BLOCK_DETAIL] = "    "};
     struct report_style prose_style = *style;
-    if (prose_style.width > LONGEST_LINE)
-        prose_style.width = LONGEST_LINE;
+    if (prose_style.width > longest_line)
+        prose_style.width = longest_line;
     if (block->kind == BLOCK_TABLE)
         table_write_text(out, block->table, style);
     else if (block->kind == BLOCK_LOG)
@@ -100,7 +95,7 @@ void report_write_text(FILE *out, const struct analysis *analysis, const struct 
     FOR_EACH (block, &document) {
         if (block > document.items && needs_gap(block[-1].kind, block->kind))
             buffer_add_char(&text, '\n');
-        add_block(&text, block, &fitted);
+        block_write_text(&text, block, LONGEST_LINE, &fitted);
         report_flush(out, &text);
     }
 }

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "report/html/html.h"
 #include "report/writers.h"
 
 #include <strings.h>
@@ -78,6 +77,14 @@ bool report_write_file(const char *path, const struct report_format *format, con
                        struct error *err)
 {
     return file_replace(path, fill_file, &(struct file_job){format, analysis}, err);
+}
+
+bool report_is_result_file(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(result_files); i++)
+        if (text_equal(result_files[i].format.name, name))
+            return true;
+    return false;
 }
 
 bool report_write_results(const char *folder, const struct analysis *analysis, struct error *err)

@@ -27,5 +27,7 @@ const struct report_format *report_format_for_file(const char *path);
 /* Replaces path atomically. */
 MUST_CHECK bool report_write_file(const char *path, const struct report_format *format, const struct analysis *analysis,
                                   struct error *err);
+/* Whether report_write_results may write a file of this name. */
+bool report_is_result_file(const char *name);
 /* Replaces each result file of a run folder: results.json, report.md and the rest. */
 MUST_CHECK bool report_write_results(const char *folder, const struct analysis *analysis, struct error *err);

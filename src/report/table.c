@@ -1,5 +1,14 @@
 #include "report/table.h"
 
+struct table *table_new(struct arena *arena, const struct column *columns, size_t count)
+{
+    struct table *table = ARENA_NEW(arena, struct table);
+    table->arena = arena;
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, columns[i]);
+    return table;
+}
+
 size_t table_add_column(struct table *table, struct column column)
 {
     ARRAY_ADD(table->arena, &table->columns, column);

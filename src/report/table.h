@@ -55,6 +55,8 @@ struct table {
     ARRAY_OF(struct table_row) rows;
 };
 
+/* A table that starts with these columns, which may be none. */
+struct table *table_new(struct arena *arena, const struct column *columns, size_t count);
 /* Gives its position. All columns come before the first row. */
 size_t table_add_column(struct table *table, struct column column);
 /* The result is good until the next row is added; its cells are good for ever. */

@@ -187,7 +187,7 @@ static bool has_ratio(const struct comparison *comparison)
 /* The verdict rests on which side was greater, but the interval also has to cover what rounding hid. */
 static bool is_too_coarse(const struct comparison *c)
 {
-    return (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE) && c->low < 1 && c->high > 1;
+    return verdict_is_difference(c->verdict) && c->low < 1 && c->high > 1;
 }
 
 /* Above 0 if the variant's values are the greater. */
@@ -249,14 +249,9 @@ static const char *direction_of(const struct metric *metric, enum verdict verdic
     return wording_direction(metric, (verdict == VERDICT_BETTER) == metric->higher_is_better);
 }
 
-static bool is_difference(enum verdict verdict)
-{
-    return verdict == VERDICT_BETTER || verdict == VERDICT_WORSE;
-}
-
 const char *wording_verdict(const struct comparison *comparison)
 {
-    if (is_difference(comparison->hint))
+    if (verdict_is_difference(comparison->hint))
         return hint_name(comparison->hint);
     return comparison->verdict == VERDICT_NONE ? "" : verdict_names[comparison->verdict];
 }
@@ -283,12 +278,6 @@ const char *wording_causes(struct arena *arena, const struct metric *metric, con
     return phrases.count ? texts_join(arena, &phrases, ", and ") : "";
 }
 
-const char *wording_noisy_change(struct arena *arena, const struct metric *metric, bool rises, const char *reference)
-{
-    return arena_printf(arena, "%s than %s (too noisy to say by how much)", wording_direction(metric, rises),
-                        reference);
-}
-
 const char *wording_comparison(struct arena *arena, const struct metric *metric, const struct comparison *c,
                                const char *reference)
 {
@@ -296,7 +285,7 @@ const char *wording_comparison(struct arena *arena, const struct metric *metric,
     if (lean_of(c) == 0)
         return arena_printf(arena, "level with %s", reference);
     if (c->noisy)
-        return wording_noisy_change(arena, metric, lean_of(c) > 0, reference);
+        return arena_printf(arena, "%s than %s (too noisy to say by how much)", direction, reference);
     if (is_too_coarse(c))
         return arena_printf(arena, "%s than %s (printed too coarsely to say by how much)", direction, reference);
     if (has_ratio(c))
@@ -321,11 +310,11 @@ static const char *claim(struct arena *arena, const struct outline *outline, con
         return arena_printf(arena, "%s is the same as %s to within %g%%%s", variant, reference,
                             outline->compare.margin * 100, c->noisy ? "" : ratio_range(arena, change_of(c), true));
     /* "Higher" alone would not say whether that is good. */
-    if (is_difference(c->verdict) && manner_of(metric) != MANNER_SPEED)
+    if (verdict_is_difference(c->verdict) && manner_of(metric) != MANNER_SPEED)
         return arena_printf(arena, "%s is %s, which is %s", variant, change, verdict_names[c->verdict]);
-    if (is_difference(c->verdict))
+    if (verdict_is_difference(c->verdict))
         return arena_printf(arena, "%s is %s", variant, change);
-    if (is_difference(c->hint))
+    if (verdict_is_difference(c->hint))
         return arena_printf(arena, "%s is likely %s: it measured %s", variant, direction_of(metric, c->hint), change);
     bool seeks_none = c->verdict == VERDICT_NONE || outline->variants.items[c->variant->variant_index].is_control;
     return arena_printf(arena, "%s%s measured %s", seeks_none ? "" : "No verdict: ", variant, change);
@@ -339,7 +328,7 @@ static const char *basis(struct arena *arena, const struct record *record, const
         return arena_printf(arena, ", from %s%s a side, not interleaved", is_even ? "" : "at least ",
                             count_of(arena, c->rounds, noun));
     }
-    bool is_decided = is_difference(c->verdict) || c->verdict == VERDICT_SAME;
+    bool is_decided = verdict_is_difference(c->verdict) || c->verdict == VERDICT_SAME;
     const char *lost = c->lost_rounds ? arena_printf(arena, " (%u more lost to failures)", c->lost_rounds) : "";
     return arena_printf(arena, ", %s %s%s", is_decided ? "decided in" : "after", count_of(arena, c->rounds, "round"),
                         lost);
@@ -353,74 +342,4 @@ const char *wording_sentence(struct arena *arena, const struct record *record, c
     return arena_printf(arena, "%s%s%s%s.", claim(arena, &record->outline, comparison, variant, reference),
                         comparison->verdict == VERDICT_INVALID ? "" : basis(arena, record, comparison),
                         *causes ? "; " : "", causes);
-}
-
-const char *wording_stop(enum stop_reason reason)
-{
-    static const char *const words[STOP_REASON_COUNT] = {
-        [STOP_NOT_YET] = "unfinished",   [STOP_ROUNDS_DONE] = "ran all rounds",
-        [STOP_DECIDED] = "decided",      [STOP_PRECISE] = "precise enough",
-        [STOP_STEADY] = "steady",        [STOP_MAX_ROUNDS] = "out of rounds",
-        [STOP_MAX_TIME] = "out of time", [STOP_FAILING] = "kept failing",
-        [STOP_SKIPPED] = "skipped",
-    };
-    return words[reason];
-}
-
-const char *wording_status(struct arena *arena, const struct trial *trial)
-{
-    const char *failure = trial_extras(trial)->failure, *status = status_names[trial->status];
-    return failure ? arena_printf(arena, "%s (%s)", status, prose_text(arena, failure)) : status;
-}
-
-const char *wording_fact(struct arena *arena, struct value fact)
-{
-    struct texts items = {0};
-    if (fact.kind == VALUE_LIST) {
-        FOR_EACH (item, &fact.list)
-            ARRAY_ADD(arena, &items, value_display(arena, *item));
-    } else if (fact.kind == VALUE_MAP) {
-        FOR_EACH (member, &fact.map)
-            ARRAY_ADD(arena, &items, arena_printf(arena, "%s: %s", member->name, value_display(arena, member->value)));
-    } else if (fact.kind != VALUE_NIL) {
-        ARRAY_ADD(arena, &items, value_display(arena, fact));
-    }
-    return items.count ? prose_text(arena, texts_join(arena, &items, ", ")) : "none";
-}
-
-static const char *entry_change(struct arena *arena, const char *key, struct value before, struct value after)
-{
-    return arena_printf(arena, "%s → %s at %s", wording_fact(arena, before), wording_fact(arena, after),
-                        prose_text(arena, key));
-}
-
-const char *wording_fact_change(struct arena *arena, struct value before, struct value after)
-{
-    if (before.kind != VALUE_MAP || after.kind != VALUE_MAP)
-        return arena_printf(arena, "%s → %s", wording_fact(arena, before), wording_fact(arena, after));
-    struct lookup positions = {0};
-    struct texts changes = {0};
-    bool *is_kept = ARENA_ARRAY(arena, bool, before.map.count);
-    for (size_t i = 0; i < before.map.count; i++)
-        lookup_add(&positions, arena, str_of(before.map.items[i].name), i);
-    FOR_EACH (member, &after.map) {
-        size_t at = lookup_find(&positions, str_of(member->name));
-        struct value old = at == NO_INDEX ? (struct value){0} : before.map.items[at].value;
-        if (at != NO_INDEX)
-            is_kept[at] = true;
-        if (!value_equal(old, member->value))
-            ARRAY_ADD(arena, &changes, entry_change(arena, member->name, old, member->value));
-    }
-    for (size_t i = 0; i < before.map.count; i++)
-        if (!is_kept[i])
-            ARRAY_ADD(arena, &changes,
-                      entry_change(arena, before.map.items[i].name, before.map.items[i].value, (struct value){0}));
-    return prose_list(arena, &changes, 4);
-}
-
-const char *wording_series(struct arena *arena, const struct members *keys)
-{
-    if (keys->count == 1 && keys->items[0].value.kind == VALUE_TEXT)
-        return prose_text(arena, keys->items[0].value.text);
-    return keys->count ? prose_text(arena, members_display(arena, keys)) : "";
 }

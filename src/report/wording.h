@@ -24,7 +24,6 @@ const char *wording_interval(struct arena *arena, struct change change);
 /* For sentences: "9.8% slower than REFERENCE (9.1% to 10.6%)". */
 const char *wording_change(struct arena *arena, const struct metric *metric, struct change change,
                            const char *reference);
-const char *wording_noisy_change(struct arena *arena, const struct metric *metric, bool rises, const char *reference);
 
 /* The same three of a comparison: a difference where there is no ratio, and only a direction if it is noisy. */
 const char *wording_comparison(struct arena *arena, const struct metric *metric, const struct comparison *c,

@@ -5,6 +5,7 @@
 
 void report_write_text(FILE *out, const struct analysis *analysis, const struct report_style *style);
 void report_write_markdown(FILE *out, const struct analysis *analysis, const struct report_style *style);
+void report_write_html(FILE *out, const struct analysis *analysis, const struct report_style *style);
 void report_write_json(FILE *out, const struct analysis *analysis, const struct report_style *style);
 void report_write_junit(FILE *out, const struct analysis *analysis, const struct report_style *style);
 

@@ -217,6 +217,7 @@ bool format_read_run(struct str text, const char *path, struct record *record, s
     if (!exact_json_is_sealed(str_trim(text))) {
         struct note note = {NOTE_WARNING, "run.json was edited or damaged after it was written, so names, units and "
                                           "rules may be wrong. Restore it from a copy if you have one."};
+        record->damage = note.text;
         record_apply(record, &(struct event){EVENT_NOTE, .note = note});
     }
     return true;

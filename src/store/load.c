@@ -41,6 +41,7 @@ void loader_release(struct loader *loader)
 
 static void add_warning(struct record *record, const char *text)
 {
+    record->damage = record->damage ?: arena_text(&record->arena, text);
     record_apply(record, &(struct event){EVENT_NOTE, .note = {NOTE_WARNING, text}});
 }
 

@@ -199,6 +199,15 @@ def test_damaged_folders_are_named_and_passed_over(assay):
     assert "no run could be read" in assay("history", "runs", status=1).stderr
 
 
+def test_an_edited_run_file_is_named_and_counts(assay):
+    assay.spec({**SPEC, "rounds": 3})
+    measure(assay, 5, "--out", "runs/edited")
+    path = assay.folder / "runs/edited/run.json"
+    path.write_text(path.read_text().replace("assay.yaml", "other.yaml"))
+    done = assay("history", "runs", "--format", "json")
+    assert strict_json(done.stdout)["runs"] == 1 and "runs/edited is damaged" in done.stderr
+
+
 def test_bad_usage(stepped, assay):
     assert "assay-runs" in assay("history", status=2).stderr
     assert "no run in ." in assay("history", ".", status=2).stderr

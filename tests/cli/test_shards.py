@@ -55,6 +55,13 @@ def test_shards_hold_every_chosen_case_once_and_keep_sweeps_together(assay, seed
             Counter((trial["case"], trial["status"]) for trial in whole.trials))
 
 
+def test_no_result_file_of_a_single_shard_is_left_in_the_merged_run(assay):
+    merge(assay, *run_shards(assay, SWEEP, 2))
+    merged = assay.folder / "merged"
+    assert (merged / "comparisons.csv").is_file()
+    assert [path for path in merged.glob("shards/*/*") if (merged / path.name).is_file()] == []
+
+
 def test_the_merged_run_has_its_own_logs(assay):
     spec = {**PLAIN, "build": {"name": "make", "shell": "echo built=$MARK; ln -s /nowhere {dir.variant}/link"},
             "extract": [{"pairs": ["built"], "from": {"step": "make"}}], "run": "echo size={size}"}

@@ -52,14 +52,6 @@ static const char *find_syntax(const char *command)
     return NULL;
 }
 
-static bool is_assignment(struct str word)
-{
-    size_t name = 0;
-    while (name < word.len && is_word_char(word.data[name]))
-        name++;
-    return name > 0 && name < word.len && word.data[name] == '=' && !is_digit(word.data[0]);
-}
-
 const char *shell_need(struct arena *arena, const char *command)
 {
     const char *syntax = find_syntax(command);
@@ -69,7 +61,7 @@ const char *shell_need(struct arena *arena, const char *command)
         return *syntax == '\n' ? "has several lines" : arena_printf(arena, "holds shell syntax (%c)", *syntax);
     if (is_among(first, BUILTINS))
         return "starts with a shell builtin";
-    return is_assignment(first) ? "starts with an assignment" : NULL;
+    return shell_is_assignment(first) ? "starts with an assignment" : NULL;
 }
 
 static void choose_by_need(struct arena *arena, struct time_request *request)

@@ -187,15 +187,6 @@ struct document history_answer(struct arena *arena, const struct history *histor
     return document;
 }
 
-static struct table *new_table(struct arena *arena, const struct column *columns, size_t count)
-{
-    struct table *table = ARENA_NEW(arena, struct table);
-    table->arena = arena;
-    for (size_t i = 0; i < count; i++)
-        table_add_column(table, columns[i]);
-    return table;
-}
-
 static struct cell amount_cell(struct arena *arena, const struct series *series, double value)
 {
     return cell_ordered(series_amount(arena, series, value), TONE_PLAIN, value);
@@ -241,7 +232,7 @@ struct table *series_points_table(struct arena *arena, const struct series *seri
                                      {"median", COLUMN_NUMBER},
                                      {"ratio", COLUMN_NUMBER},
                                      {"step", COLUMN_TEXT}};
-    struct table *table = new_table(arena, columns, COUNT_OF(columns));
+    struct table *table = table_new(arena, columns, COUNT_OF(columns));
     size_t count = series->points.count, next = 0;
     for (size_t i = count > most ? count - most : 0; i < count; i++) {
         const struct point *point = &series->points.items[i];
@@ -267,7 +258,7 @@ struct document history_details(struct arena *arena, const struct history *histo
         {"first", COLUMN_NUMBER, 1}, {"latest", COLUMN_NUMBER}, {"steps", COLUMN_TEXT}};
     struct document document = {0};
     struct history_names names = history_names(history);
-    struct table *table = new_table(arena, columns, COUNT_OF(columns));
+    struct table *table = table_new(arena, columns, COUNT_OF(columns));
     for (int with_steps = 1; with_steps >= 0; with_steps--)
         FOR_EACH (series, &history->series)
             if ((series->suspects.count > 0) == with_steps && table->rows.count < most)

@@ -1,4 +1,5 @@
 /* From readings to points in order. */
+#include "git/git.h"
 #include "hunt/history/parts.h"
 #include "report/amount.h"
 #include "stats/change_points.h"
@@ -31,7 +32,7 @@ static void choose_reference(struct arena *arena, struct series *series)
     }
     if (first && !series->has_moving_reference && 2 * count > series->readings.count)
         series->reference = first->reference_commit && first->reference == series->variant
-                                ? arena_printf(arena, "%.10s", first->reference_commit)
+                                ? commit_short(arena, first->reference_commit)
                                 : first->reference;
 }
 

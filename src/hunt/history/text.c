@@ -1,7 +1,6 @@
 /* The history on a terminal. */
 #include "hunt/history/parts.h"
 #include "report/amount.h"
-#include "report/terminal.h"
 #include "report/writers.h"
 
 enum { MOST_SUSPECTS = 20, MOST_SERIES = 50, MOST_POINTS = 30, MOST_SERIES_WITH_POINTS = 3 };
@@ -13,16 +12,8 @@ static void write_blocks(FILE *out, const struct document *document, const struc
         bool is_attached = block->kind == BLOCK_TITLE || block->kind == BLOCK_DETAIL || block->kind == BLOCK_COMMAND ||
                            block->kind == BLOCK_TABLE || (block->kind == BLOCK_ITEM && block->tone == TONE_PLAIN);
         buffer_add(&text, is_attached ? "" : "\n");
-        if (block->kind == BLOCK_TABLE) {
-            table_write_text(&text, block->table, style);
-        } else if (block->kind == BLOCK_COMMAND) {
-            buffer_add(&text, "      ");
-            terminal_add_clean(&text, str_of(block->text), &(struct report_style){.unicode = true});
-            buffer_add_char(&text, '\n');
-        } else {
-            const char *lead = block->kind == BLOCK_ITEM ? "  - " : block->kind == BLOCK_DETAIL ? "    " : "";
-            terminal_add_paragraph(&text, lead, block->text, block->tone, style);
-        }
+        buffer_add(&text, block->kind == BLOCK_COMMAND ? "    " : ""); /* it stands below a suspect's details */
+        block_write_text(&text, block, style->width, style);
     }
     report_flush(out, &text);
 }

@@ -2,22 +2,15 @@
 #pragma once
 
 #include "hunt/query/query.h"
+#include "hunt/query/tables.h"
 
 #include <sqlite3.h>
 
 /* In a database's header, it says that assay made it: "ASAY". */
 enum { APPLICATION_ID = 0x41534159 };
 
-/* Sets of tables have a bit for each. */
-#define ALL_TABLES (~0U)
-
-/* tables.c */
+/* filling.c */
 MUST_CHECK bool tables_create(sqlite3 *db, struct error *err);
-/* Those whose names stand in sql: at least all that it reads. */
-unsigned tables_named_in(const char *sql);
-struct texts tables_names(struct arena *arena, unsigned tables);
-/* Of each of these tables, each name once. */
-struct texts tables_columns(struct arena *arena, unsigned tables);
 MUST_CHECK bool tables_fill(sqlite3 *db, unsigned tables, struct run_set *runs, struct error *err);
 
 /* statement.c. The statement can only read. */

@@ -10,16 +10,6 @@ static void add_element(struct buffer *out, const char *tag, const char *class_n
     buffer_printf(out, "</%s>\n", tag);
 }
 
-static bool is_item(const struct block *block)
-{
-    return block->kind == BLOCK_STATEMENT || block->kind == BLOCK_ITEM;
-}
-
-static bool is_detail(const struct block *block)
-{
-    return block->kind == BLOCK_DETAIL || block->kind == BLOCK_LOG || block->kind == BLOCK_PATH;
-}
-
 static void add_detail(struct buffer *out, const struct block *block)
 {
     if (block->kind == BLOCK_DETAIL)
@@ -34,7 +24,7 @@ static const struct block *add_list(struct buffer *out, const struct block *bloc
     enum block_kind kind = block->kind;
     const char *start = kind == BLOCK_STATEMENT ? "<ul class=\"statements\">\n" : "<ul>\n";
     size_t count = 0;
-    for (const struct block *next = block; next < end && (next->kind == kind || is_detail(next)); next++)
+    for (const struct block *next = block; next < end && (next->kind == kind || block_is_detail(next->kind)); next++)
         count += next->kind == kind;
     bool is_folded = kind == BLOCK_ITEM && count > MOST_OPEN_ITEMS + 2;
     buffer_add(out, start);
@@ -43,7 +33,7 @@ static const struct block *add_list(struct buffer *out, const struct block *bloc
             buffer_printf(out, "</ul><details class=\"more\"><summary>%zu more</summary>%s", count - i, start);
         buffer_printf(out, "<li class=\"%s\">", html_tone_class(block->tone));
         html_add_prose(out, block->text);
-        for (block++; block < end && is_detail(block); block++)
+        for (block++; block < end && block_is_detail(block->kind); block++)
             add_detail(out, block);
         buffer_add(out, "</li>\n");
     }
@@ -82,7 +72,7 @@ static void add_block(struct page *page, const struct block *block)
 void page_add_blocks(struct page *page, const struct block *blocks, size_t count)
 {
     for (const struct block *block = blocks; count && block < blocks + count;) {
-        if (is_item(block))
+        if (block_is_item(block->kind))
             block = add_list(page_body(page), block, blocks + count);
         else
             add_block(page, block++);

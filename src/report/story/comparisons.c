@@ -186,7 +186,7 @@ static struct table *make_table(struct story *story, const struct entries *entri
     FOR_EACH (entry, entries)
         has_one_reference =
             has_one_reference && entry->comparison->reference->variant_index == first->reference->variant_index;
-    struct table *table = story_new_table(story);
+    struct table *table = table_new(story->arena, NULL, 0);
     table_add_column(table, (struct column){story_case_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){story_series_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){"variant", COLUMN_NAME});

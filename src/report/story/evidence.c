@@ -22,7 +22,7 @@ void story_tell_changed_facts(struct story *story, const struct comparison *comp
 static void tell_facts(struct story *story)
 {
     const struct outline *outline = story->outline;
-    struct table *table = story_new_table(story);
+    struct table *table = table_new(story->arena, NULL, 0);
     table_add_column(table, (struct column){story_case_title(story), COLUMN_NAME});
     table_add_column(table, (struct column){"variant", COLUMN_NAME});
     FOR_EACH (name, &outline->facts)

@@ -64,7 +64,7 @@ static void tell_grid(struct story *story, const struct points *points, const ch
 
     const struct member *axes = points->items[0].axes->items;
     const char *down = prose_text(story->arena, axes[0].name), *across = prose_text(story->arena, axes[1].name);
-    struct table *table = story_new_table(story);
+    struct table *table = table_new(story->arena, NULL, 0);
     table_add_column(table, (struct column){down, COLUMN_NAME});
     FOR_EACH (value, &columns)
         table_add_column(table, (struct column){arena_printf(story->arena, "%s=%s", across, *value), COLUMN_NUMBER});

@@ -221,7 +221,7 @@ static bool says_anything(const struct table *table)
 static struct table *make_table(struct story *story, const struct sheet *sheet, bool with_change,
                                 const struct comparison **of_row)
 {
-    struct table *table = story_new_table(story);
+    struct table *table = table_new(story->arena, NULL, 0);
     struct columns at = add_columns(story, table, sheet, with_change);
     const struct line *lines = sheet->lines.items;
     for (size_t i = 0; i < sheet->lines.count; i++) {

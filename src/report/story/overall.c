@@ -31,12 +31,10 @@ void story_tell_geomeans(struct story *story)
     }
     if (!untold.count)
         return;
-    struct table *table = story_new_table(story);
     const struct column columns[] = {{"metric", COLUMN_NAME},    {"variant", COLUMN_NAME},
                                      {"against", COLUMN_NAME},   {"change", COLUMN_NUMBER},
                                      {"interval", COLUMN_RANGE}, {"ratios", COLUMN_NUMBER, 1}};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_add_column(table, columns[i]);
+    struct table *table = table_new(story->arena, columns, COUNT_OF(columns));
     for (size_t i = 0, shown = story_rows_to_show(story, untold.count); i < shown; i++) {
         const struct geomean *geomean = untold.items[i];
         const struct metric *metric = story_metric(story, geomean->metric_index);

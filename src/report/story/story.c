@@ -32,13 +32,6 @@ const char *story_message(const struct story *story, const char *text)
     return prose;
 }
 
-struct table *story_new_table(struct story *story)
-{
-    struct table *table = ARENA_NEW(story->arena, struct table);
-    table->arena = story->arena;
-    return table;
-}
-
 void story_add_table(struct story *story, const struct table *table)
 {
     ARRAY_ADD(story->arena, &story->document, (struct block){BLOCK_TABLE, .table = table});

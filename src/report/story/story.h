@@ -51,7 +51,6 @@ void story_add(struct story *story, enum block_kind kind, enum tone tone, const 
 PRINTF_LIKE(4, 5) void story_say(struct story *story, enum block_kind kind, enum tone tone, const char *format, ...);
 /* One of assay's own messages, as a sentence in which `code` is marked. */
 const char *story_message(const struct story *story, const char *text);
-struct table *story_new_table(struct story *story);
 void story_add_table(struct story *story, const struct table *table);
 /* And says how many of total rows it lacks. */
 void story_add_cut_table(struct story *story, const struct table *table, size_t total);

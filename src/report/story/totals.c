@@ -152,7 +152,7 @@ static void tell_table(struct story *story, const struct standings *standings)
 {
     if (standings->totals.count < 2)
         return;
-    struct table *table = story_new_table(story);
+    struct table *table = table_new(story->arena, NULL, 0);
     table_add_column(table, (struct column){"variant", COLUMN_NAME});
     table_add_column(table, (struct column){name_of(story, standings->metric), COLUMN_NUMBER});
     table_add_column(table, (struct column){"cases passed", COLUMN_NUMBER});

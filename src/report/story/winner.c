@@ -42,7 +42,7 @@ static struct entrants rank_entrants(const struct story *story, size_t metric_in
 static bool shows_difference(const struct comparison *c)
 {
     if (c->verdict != VERDICT_NONE)
-        return c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE;
+        return verdict_is_difference(c->verdict);
     return c->low > 1 || c->high < 1 || c->difference_low > 0 || c->difference_high < 0;
 }
 

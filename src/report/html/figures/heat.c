@@ -43,7 +43,7 @@ static bool choose_plane(struct plane *plane)
 
 static bool is_difference(const struct comparison *c)
 {
-    return c && (c->verdict == VERDICT_BETTER || c->verdict == VERDICT_WORSE);
+    return c && verdict_is_difference(c->verdict);
 }
 
 /* Without a single difference, the changes would be one grey field, and the medians say more. */
