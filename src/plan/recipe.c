@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum { MOST_WARMUPS = 1000000, HIGHEST_EXIT_CODE = 255, NICE_RANGE = 39, HIGHEST_NUMA_NODE = 1023 };
-#define DEFAULT_MAX_OUTPUT (1ULL << 30)
 
 static void add_words(struct arena *arena, struct texts *argv, struct value words)
 {
@@ -217,6 +216,7 @@ bool recipe_move_env(struct bindings *bindings, struct trial_recipe *trial, stru
     struct arena *arena = bindings->scope.arena;
     struct members *env = &trial->recipe.command.env;
     struct texts *changes = &trial->recipe.launch.env;
+    size_t first_of_spec = changes->count - env->count; /* a checkout's own changes come before the spec's */
     const struct node *variables = node_as_map(node_get(bindings->launch, "env"));
     env->items = arena_copy(arena, env->items, env->count, sizeof *env->items);
     changes->items = arena_copy(arena, changes->items, changes->count, sizeof *changes->items);
@@ -225,7 +225,7 @@ bool recipe_move_env(struct bindings *bindings, struct trial_recipe *trial, stru
         if (!setting_evaluate(variables->entries.items[*index].node, &bindings->scope, &value, err))
             return false;
         env->items[*index].value = variable_value(arena, value);
-        changes->items[*index] = variable_change(arena, &env->items[*index]);
+        changes->items[first_of_spec + *index] = variable_change(arena, &env->items[*index]);
     }
     return true;
 }

@@ -5,6 +5,9 @@
 #include "proc/launch.h"
 #include "spec/bindings.h"
 
+/* For a trial without max_output, and for hooks and noise. */
+#define DEFAULT_MAX_OUTPUT (1ULL << 30)
+
 struct recipe {
     struct command_line command;
     struct launch launch;  /* without its outputs; program is NULL if it was not found */
@@ -18,7 +21,7 @@ struct trial_recipe {
     enum stdout_use stdout_use;
     const char *stdout_file;
     struct value exit_codes;
-    struct indices moving_env; /* the variables that may differ in the next trial */
+    struct indices moving_env; /* positions in command.env of the variables that may differ in the next trial */
 };
 
 /* What only the moving variables touch is not added to the bindings' touched. */

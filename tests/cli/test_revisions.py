@@ -58,6 +58,14 @@ def test_dot_like_params_and_a_matrix_of_revisions(assay, repo):
     assert repo.builds() == 3
 
 
+def test_a_variable_that_moves_is_fresh_in_each_round_of_a_checkout(assay, repo):
+    run = assay.run(spec(env={"FIXED": "same", "ROUND": "{round}"}, rounds=3,
+                         run=["sh", "-c", 'echo "$FIXED $ROUND ${GIT_DIR-unset} ${GIT_WORK_TREE-unset}"']),
+                    env={"GIT_DIR": str(repo.folder / ".git"), "GIT_WORK_TREE": str(repo.folder)})
+    said = [printed(run, trial).strip() for trial in select(run.trials, variant="old")]
+    assert said == [f"same {number} unset unset" for number in (1, 2, 3)]
+
+
 def test_cwd_starts_in_the_same_subfolder(assay, repo):
     assay.folder = repo.folder / "sub"
     run = assay.run(spec(run=["sh", "-c", "cat built $0/value", "{dir.checkout}"]))
