@@ -14,7 +14,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_ROUNDS = 200, WORKLOADS = 20, EFFECT_COUNT = 5, MOST_RUNS_FOR_MEDIANS = 2000 };
+enum { MOST_SIMULATED_ROUNDS = 200, WORKLOADS = 20, EFFECT_COUNT = 5, MOST_RUNS_FOR_MEDIANS = 2000 };
 
 static const double effects[EFFECT_COUNT] = {0, 0.01, 0.03, 0.1, 0.5};
 static const double most_false = 0.042, most_missed = 0.045, most_false_of_many = 0.04;
@@ -129,14 +129,14 @@ static struct outcome run_case(struct machine machine, double effect, unsigned w
     struct track tracks[2] = {0};
     struct contest contest = {&outline, arena, &tracks[1], &tracks[0]};
     arena_reset(arena);
-    for (unsigned round = 1; round <= MOST_ROUNDS; round++) {
+    for (unsigned round = 1; round <= MOST_SIMULATED_ROUNDS; round++) {
         play_round(&machine, arena, tracks, effect);
         contest_follow(&contest, method);
         enum verdict verdict = contest_verdict(&contest, method);
         if (verdict != VERDICT_INCONCLUSIVE)
             return (struct outcome){round, verdict != VERDICT_SAME};
     }
-    return (struct outcome){MOST_ROUNDS, false};
+    return (struct outcome){MOST_SIMULATED_ROUNDS, false};
 }
 
 /* Whether the interval leaves out the truth after any round. */
@@ -146,7 +146,7 @@ static bool ever_misses(struct machine machine, double effect, struct arena *are
     struct bets bets = {0};
     struct wager above = {0}, below = {0};
     arena_reset(arena);
-    for (size_t i = 0; i < MOST_ROUNDS; i++) {
+    for (size_t i = 0; i < MOST_SIMULATED_ROUNDS; i++) {
         play_round(&machine, arena, tracks, effect);
         bets_add(&bets, arena, log(tracks[1].values.items[i] / tracks[0].values.items[i]));
         if (wager_wealth(&above, &bets, SIDE_ABOVE, log1p(effect)) >= 40 ||
@@ -192,7 +192,7 @@ static bool check_speed(const struct model *model, unsigned runs, struct arena *
             rounds[run] = run_case(machine_for(model, 4 + i, run), effects[i], 1, arena).rounds;
         double median = median_of(rounds, runs), expected = model->rounds[i];
         bool in_time = !model->rounds[i] || median <= expected * (1.05 + 3 / sqrt(runs)) + 1;
-        printf(" %s%.0f%s |", median == MOST_ROUNDS ? "over " : "", median, in_time ? "" : " (too slow)");
+        printf(" %s%.0f%s |", median == MOST_SIMULATED_ROUNDS ? "over " : "", median, in_time ? "" : " (too slow)");
         holds &= in_time;
     }
     return holds;
@@ -222,7 +222,8 @@ static bool read_trace(const char *path, struct arena *arena, struct model *mode
             return FAIL(err, "%s: '%.*s' is not a time", path, STR_ARG(word));
         ARRAY_ADD(arena, &model->trace, time);
     }
-    return model->trace.count >= 2 * MOST_ROUNDS || FAIL(err, "%s: a trace needs %d times", path, 2 * MOST_ROUNDS);
+    return model->trace.count >= 2 * MOST_SIMULATED_ROUNDS ||
+           FAIL(err, "%s: a trace needs %d times", path, 2 * MOST_SIMULATED_ROUNDS);
 }
 
 int main(int argc, char **argv)

@@ -65,8 +65,16 @@ char *texts_join(struct arena *arena, const struct texts *texts, const char *sep
 struct texts texts_split(struct arena *arena, const char *text, char separator)
 {
     struct texts pieces = {0};
-    struct str rest = str_of(*text ? text : NULL), piece;
+    struct str rest = str_of(text && *text ? text : NULL), piece;
     while (str_next_piece(&rest, separator, &piece))
         ARRAY_ADD(arena, &pieces, arena_str(arena, piece));
     return pieces;
+}
+
+struct texts texts_copy(struct arena *arena, const struct texts *texts)
+{
+    struct texts copy = {0};
+    FOR_EACH (text, texts)
+        ARRAY_ADD(arena, &copy, arena_text(arena, *text));
+    return copy;
 }

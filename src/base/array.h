@@ -57,6 +57,8 @@ bool texts_contain(const struct texts *texts, const char *text);
 bool texts_equal(const struct texts *a, const struct texts *b);
 void texts_add_once(struct arena *arena, struct texts *texts, const char *text);
 void texts_sort(struct texts *texts);
+/* A deep copy, which can grow. */
+struct texts texts_copy(struct arena *arena, const struct texts *texts);
 char *texts_join(struct arena *arena, const struct texts *texts, const char *separator);
-/* The pieces of "a,b,c". Empty text has none. */
+/* The pieces of "a,b,c". Empty text and NULL have none. */
 struct texts texts_split(struct arena *arena, const char *text, char separator);

@@ -326,3 +326,10 @@ char *regex_quote(struct arena *arena, const char *text)
     }
     return buffer_keep(&pattern, arena);
 }
+
+bool regex_note_match(const struct regex *regex, void *found)
+{
+    (void)regex;
+    *(bool *)found = true;
+    return false;
+}

@@ -42,6 +42,8 @@ enum regex_outcome {
 enum regex_outcome regex_next(struct regex *regex, struct regex_window window, size_t *from, struct error *err);
 size_t regex_context_size(const struct regex *regex);
 const char *regex_pattern(const struct regex *regex);
+/* A callback for a search that asks only whether there is a match: sets the bool at found, and ends the search. */
+bool regex_note_match(const struct regex *regex, void *found);
 
 /* A pattern that matches just this text. */
 char *regex_quote(struct arena *arena, const char *text);

@@ -67,6 +67,11 @@ char *shell_join(struct arena *arena, const struct texts *words)
     return buffer_keep(&line, arena);
 }
 
+char *shell_quote(struct arena *arena, const char *word)
+{
+return shell_join(arena, &(struct texts){&word, 1});
+}
+
 static struct str rest_of(const struct shell_splitter *splitter)
 {
     return str_skip(splitter->text, splitter->at);

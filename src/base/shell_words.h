@@ -13,6 +13,8 @@ void shell_add_in_quotes(struct buffer *out, const char *word);
 void shell_add_within_quotes(struct buffer *out, const char *text);
 /* A command line to show or to paste. */
 char *shell_join(struct arena *arena, const struct texts *words);
+/* One word of such a line. */
+char *shell_quote(struct arena *arena, const char *word);
 /* Splits by quoting rules alone: nothing is expanded. */
 MUST_CHECK bool shell_split(struct arena *arena, const char *text, struct texts *words, struct error *err);
 

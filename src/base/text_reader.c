@@ -106,11 +106,6 @@ bool text_reader_block(struct text_reader *reader, struct str *block)
     return block->len > 0;
 }
 
-size_t text_reader_line_number(const struct text_reader *reader)
-{
-    return reader->line_number;
-}
-
 bool text_reader_line_is_whole(const struct text_reader *reader)
 {
     return reader->line_is_whole;

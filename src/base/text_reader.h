@@ -18,9 +18,7 @@ bool text_reader_line(struct text_reader *reader, struct str *line);
 /* Likewise for many whole lines at once, with their ends. Nothing is left out: a line longer than
  * TEXT_LONGEST_LINE may come in several blocks. */
 bool text_reader_block(struct text_reader *reader, struct str *block);
-/* Of the line that text_reader_line gave last, from 1. */
-size_t text_reader_line_number(const struct text_reader *reader);
-/* Whether that line had an end. The last line of a cut-off file has none. */
+/* Whether the line that text_reader_line gave last had an end. The last line of a cut-off file has none. */
 bool text_reader_line_is_whole(const struct text_reader *reader);
 /* The number of the first line that text_reader_line found too long, or 0. */
 size_t text_reader_long_line(const struct text_reader *reader);

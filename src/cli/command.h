@@ -54,7 +54,7 @@ struct command {
     const char *summary;     /* one line; NULL keeps it out of the list */
     const char *description; /* paragraphs, which help wraps */
     const char *examples;    /* one on each line */
-    const struct option_row *options;
+    const struct option_row *options; /* NULL for none */
     /* Gives the exit status. If it fills in err, that is printed, and the status is 1, or 2 for bad usage. */
     int (*main)(const struct invocation *call, struct error *err);
 };

@@ -48,7 +48,7 @@ struct option_rows help_options(struct arena *arena, const struct command *comma
 
 const char *help_explain_option(struct arena *arena, const struct option_row *row)
 {
-    struct texts choices = texts_split(arena, row->choices ? row->choices : "", ' ');
+    struct texts choices = texts_split(arena, row->choices, ' ');
     return choices.count ? arena_printf(arena, "%s: %s", row->help, texts_join(arena, &choices, ", ")) : row->help;
 }
 

@@ -226,7 +226,7 @@ static void on_waiting(struct run_observer *observer)
 
 static void tell_of_trial(struct progress *progress, const struct trial *trial)
 {
-    bool is_failure = trial_failed(trial) && !trial->tolerated && trial->kind != TRIAL_SUPERSEDED;
+    bool is_failure = trial_fails_run(trial);
     progress->trials_done += trial->kind == TRIAL_TIMED;
     progress->failures += is_failure;
     if (is_failure && !progress->failures_of_case)

@@ -34,7 +34,8 @@ const struct option_row sitting_options[] = {
     {0},
 };
 
-struct request_record request_from(const struct invocation *call)
+/* Where assay was called, and with what. Those of call's options that are among plan_options are kept by name. */
+static struct request_record request_from(const struct invocation *call)
 {
     struct request_record request = {.folder = path_current(call->arena), .argv = call->argv};
     FOR_EACH (given, &call->options)
@@ -75,9 +76,9 @@ bool session_init(struct session *session, const struct invocation *call, struct
 
 bool session_check_place(const struct session *session, const struct request_record *request, struct error *err)
 {
-    if (session->campaign.detaches && !run_uses_slurm(request))
+    if (session->campaign.detaches && !request_uses_slurm(request))
         error_set(err, "--detach goes only with a run that has --slurm");
-    else if (session->show_output && run_uses_slurm(request))
+    else if (session->show_output && request_uses_slurm(request))
         error_set(err, "--show-output cannot show what runs on a cluster; each trial's folder keeps its output");
     else
         return true;
@@ -97,7 +98,7 @@ bool session_plan(struct session *session, struct plan *plan, struct error *err)
         return FAIL_HINT(err, "put {args} into its command");
     }
     return plan_build(spec, session->call->supervisor, &session->arena, plan, err) &&
-           plan_check(plan, !run_uses_slurm(&session->request), err);
+           plan_check(plan, !request_uses_slurm(&session->request), err);
 }
 
 /* store is NULL for a new run, whose folder is made once the machine is known to have what the plan needs. */
@@ -114,7 +115,7 @@ static bool sit(struct session *session, const struct plan *plan, struct store *
                                   !(session->output.format && text_equal(session->output.format->name, "json"))};
     struct runner *runner;
     if (!signals_catch(setup.supervisor, &setup.interrupt, err) ||
-        (run_uses_slurm(plan->spec->request) &&
+        (request_uses_slurm(plan->spec->request) &&
          !campaign_new(&setup, session->campaign, session->record.folder, &session->arena, err)) ||
         !runner_new(&setup, &session->arena, &runner, err))
         return false;
@@ -152,7 +153,7 @@ bool session_continue(struct session *session, const struct plan *plan, struct s
     if (!done && (session->analysis || session->left_jobs) && session->record.folder && !err->hint)
         error_set_hint(err, "finished trials are kept; %s 'assay resume %s'",
                        error_is_disk_full(err) ? "make room, then type" : "go on with",
-                       shell_join(&session->arena, &(struct texts){&session->record.folder, 1}));
+                       shell_quote(&session->arena, session->record.folder));
     return done;
 }
 
@@ -164,7 +165,7 @@ bool session_run(struct session *session, struct error *err)
 
 static int tell_of_jobs(struct session *session)
 {
-    const char *folder = shell_join(&session->arena, &(struct texts){&session->record.folder, 1});
+    const char *folder = shell_quote(&session->arena, session->record.folder);
     print_notice("The jobs carry on. 'assay resume %s' waits for them and writes the report; 'assay status' and 'assay "
                  "cancel' take the same folder.",
                  folder);
@@ -184,6 +185,6 @@ int session_conclude(struct session *session, struct error *err)
         return EXIT_FAILED;
     if (session->signal && session->record.folder && !record_is_complete(&session->record))
         print_notice("Stopped by signal %d. Go on with: assay resume %s", session->signal,
-                     shell_join(&session->arena, &(struct texts){&session->record.folder, 1}));
+                     shell_quote(&session->arena, session->record.folder));
     return session->signal ? EXIT_SIGNAL_BASE + session->signal : exit_status_of(session->analysis);
 }

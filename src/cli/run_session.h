@@ -8,8 +8,6 @@
 /* The options that shape a plan, which `run` and `plan` take; and those of a sitting, which `resume` takes too. */
 extern const struct option_row plan_options[], sitting_options[];
 
-/* Where assay was called, and with what. Those of call's options that are among plan_options are kept by name. */
-struct request_record request_from(const struct invocation *call);
 
 struct session {
     const struct invocation *call;

@@ -19,11 +19,6 @@ bool expression_compile(struct evaluator *evaluator, const char *text, const str
     return expression_parse(evaluator, arena_text(evaluator_arena(evaluator), text), &at, false, expression, err);
 }
 
-const char *expression_text(const struct expression *expression)
-{
-    return expression->text;
-}
-
 const struct name_uses *expression_names(const struct expression *expression)
 {
     return &expression->names;

@@ -40,7 +40,6 @@ struct expression;
 /* The result lives in the evaluator's arena. */
 MUST_CHECK bool expression_compile(struct evaluator *evaluator, const char *text, const struct expression **expression,
                                    struct error *err);
-const char *expression_text(const struct expression *expression);
 /* Includes the names of functions. */
 const struct name_uses *expression_names(const struct expression *expression);
 /* exists, size, json, matches, words and math. */

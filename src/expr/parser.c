@@ -151,7 +151,7 @@ static struct term *parse_table(struct parser *parser)
     const char *start = parser->token.text.data;
     struct term table = {TERM_TABLE};
     do {
-        struct entry entry = {0};
+        struct term_entry entry = {0};
         if (!advance(parser))
             return NULL;
         if (is_at(parser, "}"))
@@ -176,7 +176,7 @@ static bool parse_arguments(struct parser *parser, struct term *call)
     while (!is_at(parser, ")")) {
         if (call->entries.count && !is_at(parser, ","))
             break;
-        struct entry entry = {.value = !call->entries.count || advance(parser) ? parse_operators(parser, 0) : NULL};
+        struct term_entry entry = {.value = !call->entries.count || advance(parser) ? parse_operators(parser, 0) : NULL};
         if (!entry.value)
             return false;
         ARRAY_ADD(parser->arena, &call->entries, entry);

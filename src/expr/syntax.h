@@ -23,7 +23,7 @@ enum term_kind {
     TERM_AT_LEAST,
 };
 
-struct entry {
+struct term_entry {
     const struct term *key; /* NULL for an argument, or an item of a list */
     const struct term *value;
 };
@@ -33,7 +33,7 @@ struct term {
     enum arithmetic arithmetic;
     struct str source;
     const struct term *left, *right;
-    ARRAY_OF(struct entry) entries;
+    ARRAY_OF(struct term_entry) entries;
     struct value literal;
     const char *name;    /* of a name, or of the function that is called */
     const char *member;  /* of a call to math */

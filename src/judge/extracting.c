@@ -51,9 +51,7 @@ static void take_metric(struct row_sink *sink, const struct metric *metric)
         brought->items[present].judged |= metric->judged;
         return;
     }
-    struct metric *copy = ARRAY_ADD(hearing->arena, brought, *metric);
-    copy->name = arena_text(hearing->arena, metric->name);
-    copy->unit = arena_text(hearing->arena, metric->unit);
+    ARRAY_ADD(hearing->arena, brought, metric_copy(hearing->arena, *metric));
 }
 
 static void take_finding(struct row_sink *sink, enum finding finding, const char *text)

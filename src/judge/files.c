@@ -1,6 +1,5 @@
 /* The files that a trial is meant to write, and the checks that compare them. */
 #include "base/file.h"
-#include "base/path.h"
 #include "base/sha256.h"
 #include "judge/hearing.h"
 #include "model/value_json.h"
@@ -162,7 +161,7 @@ static bool key_of(struct hearing *hearing, const struct check_rule *check, cons
 {
     struct bindings anywhere = bindings_renew(hearing->bindings, hearing->arena);
     struct value settings[2];
-    anywhere.run_folder = "/run-folder";
+    anywhere.run_folder = STAND_IN_RUN_FOLDER;
     anywhere.creates_folders = false;
     if (!setting_evaluate(check->node, &anywhere.scope, &settings[0], err) ||
         !setting_evaluate(check->equals, &anywhere.scope, &settings[1], err))

@@ -56,13 +56,6 @@ const char *judge_log_tail(const char *run_folder, const char *log, struct arena
     return *tail ? tail : NULL;
 }
 
-static bool note_match(const struct regex *regex, void *found)
-{
-    (void)regex;
-    *(bool *)found = true;
-    return false;
-}
-
 static void name_failure(struct hearing *hearing)
 {
     struct texts logs = hearing_logs(hearing, SOURCE_OUTPUT);
@@ -72,7 +65,7 @@ static void name_failure(struct hearing *hearing)
     FOR_EACH (failure, &node_as_map(node_get(hearing->spec->root, "failures"))->entries) {
         AUTO_ERROR err = {0};
         bool found = false;
-        if (failure->node->regex && !search_for_matches(&logs, failure->node->regex, note_match, &found, &err))
+        if (failure->node->regex && !search_for_matches(&logs, failure->node->regex, regex_note_match, &found, &err))
             ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
                       arena_printf(hearing->arena, "The failure '%s' could not be looked for: %s.", failure->name,
                                    error_summary(&err, hearing->arena)));

@@ -25,7 +25,7 @@ static struct bindings bindings_for(struct retrial *retrial, const struct trial 
         bindings.launch = trial->kind == TRIAL_EVIDENCE && declared->evidence ? declared->evidence : declared->launch;
     bindings.in_case = &outline->cases.items[trial->case_index];
     bindings.variant = variant;
-    struct value revision = value_get(value_get(value_map(retrial->stored->provenance), "revisions"), variant->name);
+    struct value revision = record_get_provenance(retrial->stored, "revisions", variant->name);
     if (value_get_text(revision, "checkout"))
         bindings.checkout = path_join(&retrial->scratch, retrial->run_folder, value_get_text(revision, "checkout"));
     bindings.run_folder = retrial->run_folder;

@@ -2,7 +2,6 @@
 #include "base/units.h"
 #include "judge/hearing.h"
 #include "judge/ticks.h"
-#include "spec/setting.h"
 
 #include <math.h>
 

@@ -36,3 +36,10 @@ size_t metrics_find(const struct metrics *metrics, const char *name)
             return i;
     return NO_INDEX;
 }
+
+struct metric metric_copy(struct arena *arena, struct metric metric)
+{
+    metric.name = arena_text(arena, metric.name);
+    metric.unit = arena_text(arena, metric.unit);
+    return metric;
+}

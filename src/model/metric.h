@@ -23,6 +23,8 @@ struct metrics {
 
 /* The position of the metric, or NO_INDEX. */
 size_t metrics_find(const struct metrics *metrics, const char *name);
+/* With its own name and unit. */
+struct metric metric_copy(struct arena *arena, struct metric metric);
 
 /* A field that assay measures itself. */
 struct system_field {

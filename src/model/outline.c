@@ -15,3 +15,38 @@ size_t outline_pair_count(const struct outline *outline)
         count += variant->references.count;
     return count;
 }
+
+static struct variant_outline copy_variant(struct arena *arena, const struct variant_outline *variant)
+{
+    struct variant_outline copy = {.name = arena_text(arena, variant->name),
+                                   .declared = arena_text(arena, variant->declared),
+                                   .axes = members_copy(arena, &variant->axes),
+                                   .revision = arena_text(arena, variant->revision),
+                                   .commit = arena_text(arena, variant->commit),
+                                   .is_control = variant->is_control};
+    FOR_EACH (reference, &variant->references)
+        ARRAY_ADD(arena, &copy.references, *reference);
+    return copy;
+}
+
+struct outline outline_copy(struct arena *arena, const struct outline *outline)
+{
+    struct outline copy = *outline;
+    copy.name = arena_text(arena, outline->name);
+    copy.axes = texts_copy(arena, &outline->axes);
+    copy.show = texts_copy(arena, &outline->show);
+    copy.facts = texts_copy(arena, &outline->facts);
+    copy.shard.plan = arena_text(arena, outline->shard.plan);
+    copy.shard.positions = (struct indices){0};
+    FOR_EACH (position, &outline->shard.positions)
+        ARRAY_ADD(arena, &copy.shard.positions, *position);
+    copy.cases.count = copy.variants.count = copy.metrics.count = 0;
+    FOR_EACH (one, &outline->cases)
+        ARRAY_ADD(arena, &copy.cases,
+                  (struct case_outline){arena_text(arena, one->name), members_copy(arena, &one->axes)});
+    FOR_EACH (variant, &outline->variants)
+        ARRAY_ADD(arena, &copy.variants, copy_variant(arena, variant));
+    FOR_EACH (metric, &outline->metrics)
+        ARRAY_ADD(arena, &copy.metrics, metric_copy(arena, *metric));
+    return copy;
+}

@@ -36,6 +36,8 @@ enum origin {
 extern const char *const order_names[ORDER_COUNT];
 extern const char *const origin_names[ORIGIN_COUNT];
 
+enum { MOST_ROUNDS = 100000000 };
+
 struct rounds_rule {
     bool sequential;           /* `auto` or the map form; otherwise exactly max rounds, and one look */
     unsigned min, max;         /* max is 0 for no limit */
@@ -80,5 +82,7 @@ struct outline {
 bool outline_is_paired(const struct outline *outline);
 /* The number of variant-reference pairs. */
 size_t outline_pair_count(const struct outline *outline);
+/* A copy that shares nothing with outline, and whose arrays can grow. */
+struct outline outline_copy(struct arena *arena, const struct outline *outline);
 
 #define DEFAULT_COMPARE_RULE ((struct compare_rule){.margin = 0.02, .confidence = 0.95})

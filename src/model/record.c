@@ -16,60 +16,15 @@ bool record_is_complete(const struct record *record)
     return record->stopped_cases == record->outline.cases.count;
 }
 
-static struct texts copy_texts(struct arena *arena, const struct texts *texts)
+struct value record_get_provenance(const struct record *record, const char *section, const char *name)
 {
-    struct texts copy = {0};
-    FOR_EACH (text, texts)
-        ARRAY_ADD(arena, &copy, arena_text(arena, *text));
-    return copy;
-}
-
-static struct metric copy_metric(struct arena *arena, struct metric metric)
-{
-    metric.name = arena_text(arena, metric.name);
-    metric.unit = arena_text(arena, metric.unit);
-    return metric;
-}
-
-static struct variant_outline copy_variant(struct arena *arena, const struct variant_outline *variant)
-{
-    struct variant_outline copy = {.name = arena_text(arena, variant->name),
-                                   .declared = arena_text(arena, variant->declared),
-                                   .axes = members_copy(arena, &variant->axes),
-                                   .revision = arena_text(arena, variant->revision),
-                                   .commit = arena_text(arena, variant->commit),
-                                   .is_control = variant->is_control};
-    FOR_EACH (reference, &variant->references)
-        ARRAY_ADD(arena, &copy.references, *reference);
-    return copy;
-}
-
-struct outline outline_copy(struct arena *arena, const struct outline *outline)
-{
-    struct outline copy = *outline;
-    copy.name = arena_text(arena, outline->name);
-    copy.axes = copy_texts(arena, &outline->axes);
-    copy.show = copy_texts(arena, &outline->show);
-    copy.facts = copy_texts(arena, &outline->facts);
-    copy.shard.plan = arena_text(arena, outline->shard.plan);
-    copy.shard.positions = (struct indices){0};
-    FOR_EACH (position, &outline->shard.positions)
-        ARRAY_ADD(arena, &copy.shard.positions, *position);
-    copy.cases.count = copy.variants.count = copy.metrics.count = 0;
-    FOR_EACH (one, &outline->cases)
-        ARRAY_ADD(arena, &copy.cases,
-                  (struct case_outline){arena_text(arena, one->name), members_copy(arena, &one->axes)});
-    FOR_EACH (variant, &outline->variants)
-        ARRAY_ADD(arena, &copy.variants, copy_variant(arena, variant));
-    FOR_EACH (metric, &outline->metrics)
-        ARRAY_ADD(arena, &copy.metrics, copy_metric(arena, *metric));
-    return copy;
+return value_get(value_get(value_map(record->provenance), section), name);
 }
 
 struct request_record request_copy(struct arena *arena, const struct request_record *request)
 {
     return (struct request_record){arena_text(arena, request->spec_path), arena_text(arena, request->spec_text),
-                                   arena_text(arena, request->folder), copy_texts(arena, &request->argv),
+                                   arena_text(arena, request->folder), texts_copy(arena, &request->argv),
                                    members_copy(arena, &request->options)};
 }
 
@@ -208,9 +163,9 @@ static void set_metric(struct record *record, const struct metric *metric)
     struct metrics *metrics = &record->outline.metrics;
     size_t index = metrics_find(metrics, metric->name);
     if (index == NO_INDEX)
-        ARRAY_ADD(&record->arena, metrics, copy_metric(&record->arena, *metric));
+        ARRAY_ADD(&record->arena, metrics, metric_copy(&record->arena, *metric));
     else
-        metrics->items[index] = copy_metric(&record->arena, *metric);
+        metrics->items[index] = metric_copy(&record->arena, *metric);
 }
 
 static void add_provenance(struct record *record, const char *section, const char *name, struct value value)
@@ -266,7 +221,7 @@ static void compare_hashes(struct record *record, const struct event *event)
     const char *section = event->provenance.section, *name = event->provenance.name;
     if (!event->worker || !(text_equal(section, "programs") || text_equal(section, "files")))
         return;
-    struct value known = value_get(value_get(value_map(record->provenance), section), name);
+    struct value known = record_get_provenance(record, section, name);
     if (known.kind != VALUE_NIL && !value_equal(known, event->provenance.value))
         add_note(record, &(struct note){
                              NOTE_WARNING,

@@ -45,7 +45,7 @@ void record_release(struct record *record);
 void record_apply(struct record *record, const struct event *event);
 
 bool record_is_complete(const struct record *record);
+/* provenance[section][name], or nil. */
+struct value record_get_provenance(const struct record *record, const char *section, const char *name);
 
-/* A copy that shares nothing with outline, and whose arrays can grow. */
-struct outline outline_copy(struct arena *arena, const struct outline *outline);
 struct request_record request_copy(struct arena *arena, const struct request_record *request);

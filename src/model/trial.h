@@ -93,5 +93,11 @@ static inline bool trial_failed(const struct trial *trial)
     return trial->status != STATUS_PASS && trial->status != STATUS_SKIPPED;
 }
 
+/* A failure that still counts, and is not tolerated. */
+static inline bool trial_fails_run(const struct trial *trial)
+{
+return trial->kind != TRIAL_SUPERSEDED && trial_failed(trial) && !trial->tolerated;
+}
+
 /* The position of name among names, or NO_INDEX: for reading an enum back. */
 size_t name_position(const char *const *names, size_t count, const char *name);

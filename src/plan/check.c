@@ -31,7 +31,7 @@ static bool expect(struct rehearsal *rehearsal, struct bindings *bindings, const
 static struct bindings bindings_at(struct rehearsal *rehearsal, size_t case_index, size_t variant_index)
 {
     struct bindings bindings = plan_bindings(rehearsal->plan, case_index, variant_index, &rehearsal->scratch);
-    bindings.run_folder = "/run-folder";
+    bindings.run_folder = STAND_IN_RUN_FOLDER;
     return bindings;
 }
 

@@ -71,7 +71,8 @@ static bool check_values(const struct entry *axis, const struct values *values, 
            FAIL_HINT(err, "its source found nothing; paths start where assay is called");
 }
 
-bool planner_read_axis(struct planner *planner, const struct entry *axis, const struct variant_spec *variant,
+/* The values of one axis, after --set. variant is NULL for the top-level matrix. */
+static bool read_axis(struct planner *planner, const struct entry *axis, const struct variant_spec *variant,
                        struct values *values, struct error *err)
 {
     const char *setting = setting_of_axis(planner, variant, axis->name);
@@ -158,7 +159,7 @@ bool planner_expand_matrix(struct planner *planner, const struct variant_spec *v
     FOR_EACH (axis, &matrix->entries) {
         AUTO_ERROR err = {0};
         struct values *values = &axes[axis - matrix->entries.items];
-        bool read = planner_read_axis(planner, axis, variant, values, &err);
+        bool read = read_axis(planner, axis, variant, values, &err);
         if (!read)
             problem_with(planner->problems, axis->node, &err);
         all_read &= read;

@@ -16,9 +16,6 @@ struct points {
     size_t count;
 };
 
-/* The values of one axis, after --set. variant is NULL for the top-level matrix. */
-MUST_CHECK bool planner_read_axis(struct planner *planner, const struct entry *axis, const struct variant_spec *variant,
-                                  struct values *values, struct error *err);
 /* The values that a source, already evaluated, finds. */
 MUST_CHECK bool planner_read_source(struct planner *planner, struct value source, struct values *values,
                                     struct error *err);

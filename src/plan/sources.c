@@ -1,6 +1,5 @@
 /* Where an axis's values come from. */
 #include "base/file.h"
-#include "base/number.h"
 #include "base/path.h"
 #include "base/suggest.h"
 #include "extract/records.h"

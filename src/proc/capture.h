@@ -18,5 +18,3 @@ MUST_CHECK bool capture_run(struct supervisor *supervisor, const struct texts *a
 MUST_CHECK bool capture_output(struct supervisor *supervisor, const struct texts *argv, const struct launch *how,
                                struct arena *arena, const char **out, struct error *err);
 
-/* "exit code 3", "killed by SIGSEGV", "timed out", "cannot start x: No such file or directory" */
-const char *outcome_describe(struct arena *arena, const struct outcome *outcome);

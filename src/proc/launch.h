@@ -77,5 +77,13 @@ struct outcome {
     const char *memory_method; /* how `memory` was enforced, as a phrase for the report; NULL without a limit */
 };
 
+static inline bool outcome_succeeded(const struct outcome *outcome)
+{
+return outcome->ending == ENDING_EXITED && outcome->exit_code == 0;
+}
+
+/* "exit code 3", "killed by SIGSEGV", "timed out", "cannot start x: No such file or directory" */
+const char *outcome_describe(struct arena *arena, const struct outcome *outcome);
+
 /* The file that execvp would run for name, from cwd and with this PATH; NULL if there is none. */
 const char *program_find(struct arena *arena, const char *name, const char *cwd, const char *search_path);

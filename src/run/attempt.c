@@ -73,7 +73,7 @@ static bool record_findings(struct attempt *attempt, const struct judgement *jud
         if (!runner_record(runner, &(struct event){EVENT_METRIC, .metric = *metric}, err))
             return false;
     FOR_EACH (fact, &judgement->origin)
-        if (value_get(value_get(value_map(runner->record->provenance), "tool"), fact->name).kind == VALUE_NIL &&
+        if (record_get_provenance(runner->record, "tool", fact->name).kind == VALUE_NIL &&
             !runner_record_provenance(runner, "tool", fact->name, fact->value, err))
             return false;
     FOR_EACH (warning, &judgement->warnings)

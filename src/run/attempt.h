@@ -29,4 +29,5 @@ void attempt_begin(struct attempt *attempt, struct worker *worker, struct case_r
 void attempt_add_steps(struct attempt *attempt, const struct hook_result *result);
 /* Judges the trial, records it, and clears up after it. */
 MUST_CHECK bool attempt_conclude(struct attempt *attempt, struct error *err);
+/* Removes its scratch folder, and the logs that are not to be kept. */
 MUST_CHECK bool attempt_clear_up(struct attempt *attempt, struct error *err);

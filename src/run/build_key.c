@@ -1,10 +1,10 @@
 #include "run/build_key.h"
 
 #include "base/file.h"
+#include "base/json_writer.h"
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/shell_words.h"
-#include "model/value_json.h"
 #include "proc/environment.h"
 
 #include <fnmatch.h>

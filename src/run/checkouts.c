@@ -19,7 +19,7 @@ static const struct variant_outline *variant_at(const struct runner *runner, siz
 static const char *recorded_tree(const struct runner *runner, size_t index, const char **prefix)
 {
     struct value known =
-        value_get(value_get(value_map(runner->record->provenance), "revisions"), variant_at(runner, index)->name);
+        record_get_provenance(runner->record, "revisions", variant_at(runner, index)->name);
     *prefix = value_get_text(known, "subfolder");
     return value_get_text(known, "checkout");
 }

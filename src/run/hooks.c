@@ -3,13 +3,11 @@
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "judge/judge.h"
-#include "proc/capture.h"
 #include "run/checkouts.h"
 #include "run/patch.h"
 
 #include <math.h>
 
-#define HOOK_MAX_OUTPUT (1ULL << 30)
 
 struct hook_call {
     struct worker *worker;
@@ -47,7 +45,7 @@ static bool run_command(const struct hook_call *call, const struct step *step, s
     /* Only a named step's stdout is read, so the others get one log, in the order it was written. */
     launch.out = (struct output){OUTPUT_FILE, worker->spools[0], true};
     launch.err = (struct output){OUTPUT_FILE, worker->spools[step->name ? 1 : 0], true};
-    launch.max_output = HOOK_MAX_OUTPUT;
+    launch.max_output = DEFAULT_MAX_OUTPUT;
     launch.keep_leftovers = true;
     runner_announce(worker->runner, (struct activity){call->target.case_index, call->target.variant_index, call->hook,
                                                       .argv = &launch.argv});
@@ -66,7 +64,7 @@ static bool run_command(const struct hook_call *call, const struct step *step, s
                              : NULL;
     if ((out && !worker_keep_spool(worker, 1, out, err)) || (errors && !worker_keep_spool(worker, 2, errors, err)))
         return false;
-    if (outcome.ending != ENDING_EXITED || outcome.exit_code != 0)
+    if (!outcome_succeeded(&outcome))
         blame(call,
               arena_printf(call->arena, "%s (%.200s)", outcome_describe(call->arena, &outcome),
                            shell_join(call->arena, &launch.argv)),
@@ -135,7 +133,7 @@ static bool build_variant(struct worker *worker, size_t index, struct error *err
     const struct variant_outline *variant = &runner->plan->outline.variants.items[index];
     if (!variant->revision && !has_steps(runner, target, "build"))
         return true;
-    struct value earlier = value_get(value_get(value_map(runner->record->provenance), "builds"), variant->name);
+    struct value earlier = record_get_provenance(runner->record, "builds", variant->name);
     const struct checkout *checkout = &runner->checkouts->of_variant[index];
     if (!checkout_open(runner, index, earlier.kind == VALUE_MAP, err)) {
         if (runner_is_interrupted(runner)) /* which has stopped git */

@@ -104,11 +104,8 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
         if (!text_equal(fingerprint, lane->fingerprint))
             lane->fingerprint = arena_text(&run->arena, fingerprint);
     }
-    if (!is_unchanged) {
-        lane->programs = (struct texts){0};
-        FOR_EACH (path, programs)
-            ARRAY_ADD(&run->arena, &lane->programs, arena_text(&run->arena, *path));
-    }
+    if (!is_unchanged)
+lane->programs = texts_copy(&run->arena, programs);
     const struct outline *outline = &runner->plan->outline;
     if (lane->is_identified || !bindings->round || outline->variants.count == 1 ||
         outline->variants.items[lane->variant_index].is_control)

@@ -1,7 +1,6 @@
 #include "run/measures.h"
 
 #include "base/units.h"
-#include "proc/capture.h"
 
 #include <math.h>
 

@@ -4,12 +4,10 @@
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "host/cpus.h"
-#include "proc/capture.h"
 
 #include <math.h>
 
 static const double DEFAULT_SETTLE = 0.25, GRACE = 0.5;
-#define NOISE_MAX_OUTPUT (1ULL << 30)
 
 static bool start_one(struct worker *worker, struct launch launch, struct noise_source source, struct noise *noise,
                       struct error *err)
@@ -35,7 +33,7 @@ static bool start_command(struct worker *worker, const struct bindings *bindings
                                   .log =
                                       arena_printf(arena, "%s/noise-%zu.log", bindings->trial_dir, noise->count + 1)};
     launch.out = launch.err = (struct output){OUTPUT_FILE, path_join(arena, worker->runner->folder, source.log), true};
-    launch.max_output = NOISE_MAX_OUTPUT;
+    launch.max_output = DEFAULT_MAX_OUTPUT;
     launch.keep_leftovers = true;
     return folder_create(path_parent(arena, launch.out.path), err) && start_one(worker, launch, source, noise, err);
 }
@@ -75,7 +73,7 @@ static bool look_at(struct worker *worker, struct noise_source *source, struct m
         return true;
     if (!worker_wait(worker, source->slot, 0, &source->has_ended, &outcome, err))
         return false;
-    bool ended_well = source->has_ended && outcome.ending == ENDING_EXITED && outcome.exit_code == 0;
+    bool ended_well = source->has_ended && outcome_succeeded(&outcome);
     if (ended_well && !outcome.left_running)
         return runner_note(worker->runner, NOTE_WARNING, err,
                            "The noise '%.80s' ended before the trial did, so part of it was undisturbed. Make it run "

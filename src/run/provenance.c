@@ -21,7 +21,7 @@ static struct members describe_sitting(struct arena *arena, struct members facts
 /* The machine that submits to a cluster measures nothing. */
 static struct members describe_machine(struct arena *arena, const struct request_record *request)
 {
-    if (request_option(request, "slurm").kind == VALUE_NIL)
+    if (!request_uses_slurm(request))
         return provenance_of_machine(arena);
     struct members facts = {0};
     members_set(arena, &facts, "submitted_from", value_text(provenance_host_name(arena)));
@@ -72,7 +72,7 @@ bool provenance_record_start(struct runner *runner, struct error *err)
 static bool record_or_warn(struct runner *runner, const char *section, const char *name, struct value value,
                            const char *problem, struct error *err)
 {
-    struct value earlier = value_get(value_get(value_map(runner->record->provenance), section), name);
+    struct value earlier = record_get_provenance(runner->record, section, name);
     if (runner_is_interrupted(runner))
         return true;
     if (earlier.kind != VALUE_NIL)
@@ -122,7 +122,7 @@ static bool record_command(struct runner *runner, struct bindings *bindings, con
         return true;
     if (!capture_run(runner->setup.supervisor, &argv, &how, arena, &captured, err))
         return false;
-    bool worked = captured.outcome.ending == ENDING_EXITED && captured.outcome.exit_code == 0;
+    bool worked = outcome_succeeded(&captured.outcome);
     /* Some programs print their version to stderr. */
     struct str printed = str_trim(str_of(arena_printf(arena, "%s%s", captured.out, captured.err)));
     return record_or_warn(

@@ -29,7 +29,7 @@ static bool check_programs(const struct record *record, struct store *store, boo
     AUTO_ARENA arena = {0};
     struct members changed = programs_changed_since(record, &arena);
     struct texts names = {0};
-    bool is_remote = request_option(&record->request, "slurm").kind != VALUE_NIL;
+    bool is_remote = request_uses_slurm(&record->request);
     FOR_EACH (change, &changed) {
         if (is_remote && change->value.kind == VALUE_NIL)
             continue; /* only the nodes may have it */
@@ -47,11 +47,6 @@ static bool check_programs(const struct record *record, struct store *store, boo
     return FAIL_HINT(err, "start a new run; or go on with --force, which records the change");
 }
 
-static bool needs_retry(const struct trial *trial)
-{
-    return trial->kind != TRIAL_SUPERSEDED && trial_failed(trial) && !trial->tolerated;
-}
-
 static bool void_trial(const struct record *record, struct store *store, const struct trial *trial, struct error *err)
 {
     struct event reopen = {EVENT_CASE_STOP, .case_stop = {trial->case_index, {STOP_NOT_YET}}};
@@ -66,13 +61,13 @@ static bool void_failures(const struct record *record, struct store *store, stru
     AUTO_ARENA arena = {0};
     bool *stopped_sweep = ARENA_ARRAY(&arena, bool, record->outline.variants.count);
     FOR_EACH (trial, &record->trials)
-        stopped_sweep[(*trial)->variant_index] |= needs_retry(*trial) && (*trial)->stops_sweep;
+        stopped_sweep[(*trial)->variant_index] |= trial_fails_run(*trial) && (*trial)->stops_sweep;
     for (size_t i = record->trials.count; i-- > 0;) {
         const struct trial *trial = record->trials.items[i];
         /* What a failure made stop_if skip gets asked again. */
         bool was_skipped_for_it =
             trial->kind == TRIAL_TIMED && trial->status == STATUS_SKIPPED && stopped_sweep[trial->variant_index];
-        if ((needs_retry(trial) || was_skipped_for_it) && !void_trial(record, store, trial, err))
+        if ((trial_fails_run(trial) || was_skipped_for_it) && !void_trial(record, store, trial, err))
             return false;
     }
     return true;
@@ -131,7 +126,7 @@ static bool has_work(const struct record *record, const struct resume_options *o
 {
     bool any = !record_is_complete(record) || options->rounds;
     FOR_EACH (trial, &record->trials)
-        any = any || (options->retry_failed && needs_retry(*trial));
+        any = any || (options->retry_failed && trial_fails_run(*trial));
     return any;
 }
 
@@ -143,7 +138,7 @@ bool resume_prepare(struct record *record, struct store *store, const struct res
         err->is_usage = true;
         return FAIL_HINT(err, "give the new total, such as --rounds %u", most * 2);
     }
-    if (request_option(&record->request, "slurm").kind == VALUE_NIL) /* or workers may be using it */
+    if (!request_uses_slurm(&record->request)) /* or workers may be using it */
         litter_clear(record->folder);
     if (!reopen_gaps(record, store, err))
         return false;

@@ -60,7 +60,7 @@ struct bindings runner_bindings(const struct runner *runner, size_t case_index, 
 {
     struct bindings bindings = plan_bindings(runner->plan, case_index, variant_index, arena);
     /* Before the run has a folder, templates are filled in only to see what they ask of the machine. */
-    bindings.run_folder = runner->folder ? runner->folder : "/run-folder";
+    bindings.run_folder = runner->folder ? runner->folder : STAND_IN_RUN_FOLDER;
     bindings.creates_folders = runner->folder != NULL;
     const struct checkout *checkout =
         bindings.checkout && runner->checkouts
@@ -99,61 +99,4 @@ size_t runner_sweep_stop(const struct runner *runner, size_t case_index, size_t 
 {
     size_t stop = runner->sweep_stops ? *sweep_stop_of(runner, case_index, variant_index) : 0;
     return stop && stop <= case_index ? stop - 1 : NO_INDEX;
-}
-
-struct sharing {
-    bool (*work)(struct worker *worker, size_t index, void *context, struct error *err);
-    void *context;
-    size_t next, count;
-};
-
-struct shift {
-    struct worker *worker;
-    struct sharing *sharing;
-};
-
-static void work_through(struct worker *worker, struct sharing *sharing)
-{
-    struct runner *runner = worker->runner;
-    while (sharing->next < sharing->count && !runner_is_stopping(runner)) {
-        AUTO_ERROR err = {0};
-        if (sharing->work(worker, sharing->next++, sharing->context, &err))
-            continue;
-        runner->halted = true;
-        if (!error_is_set(&runner->error))
-            error_collect(&runner->error, &err);
-    }
-}
-
-static void *work_in_thread(void *argument)
-{
-    const struct shift *shift = argument;
-    pthread_mutex_lock(&shift->worker->runner->turn);
-    work_through(shift->worker, shift->sharing);
-    pthread_mutex_unlock(&shift->worker->runner->turn);
-    return NULL;
-}
-
-bool runner_share_out(struct runner *runner, size_t count,
-                      bool (*work)(struct worker *worker, size_t index, void *context, struct error *err),
-                      void *context, struct error *err)
-{
-    AUTO_ARENA arena = {0};
-    struct sharing sharing = {.work = work, .context = context, .count = count};
-    size_t started = 1;
-    for (; started < runner->worker_count && started < count; started++) {
-        struct shift *shift = ARENA_NEW(&arena, struct shift);
-        *shift = (struct shift){&runner->workers[started], &sharing};
-        if (pthread_create(&shift->worker->thread, NULL, work_in_thread, shift) != 0)
-            break; /* the others do its share */
-    }
-    work_through(&runner->workers[0], &sharing);
-    pthread_mutex_unlock(&runner->turn);
-    for (size_t i = 1; i < started; i++)
-        pthread_join(runner->workers[i].thread, NULL);
-    pthread_mutex_lock(&runner->turn);
-
-    bool failed = error_is_set(&runner->error);
-    error_collect(err, &runner->error);
-    return !failed;
 }

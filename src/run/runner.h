@@ -1,7 +1,7 @@
 /* What the parts of a run share.
  *
  * With several jobs, each worker is a thread. Only the one that holds the turn runs; it gives the turn up while it
- * waits for a process, and at no other time. So the record, the Lua state and the regexes need no locks of their own.
+ * waits for a process, a pause or the other workers, and at no other time. So the record, the Lua state and the regexes need no locks of their own.
  */
 #pragma once
 
@@ -101,14 +101,13 @@ struct vigil {
 /* Launches in the worker's slot and waits for the end. An interrupt ends it as ENDING_STOPPED. */
 MUST_CHECK bool worker_launch(struct worker *worker, const struct launch *launch, struct vigil vigil,
                               struct outcome *outcome, struct error *err);
-/* Waits at most seconds for the launch of another slot; with none, just lets the time pass. An interrupt cuts it short.
- */
+/* Waits at most seconds for the launch of another slot, which may be NULL. An interrupt cuts it short. */
 MUST_CHECK bool worker_wait(struct worker *worker, struct slot *slot, double seconds, bool *ended,
                             struct outcome *outcome, struct error *err);
 MUST_CHECK bool worker_pause(struct worker *worker, double seconds, struct error *err);
 /* Ends what a slot runs, politely at first, and waits for that. */
 MUST_CHECK bool worker_stop(struct worker *worker, struct slot *slot, double grace, struct error *err);
-/* Moves a spool to log, which is below the run folder. */
+/* Moves the spool of stream 1 or 2 to log, which is below the run folder. */
 MUST_CHECK bool worker_keep_spool(struct worker *worker, int stream, const char *log, struct error *err);
 
 /* Calls work for each index below count, on all workers at once, until the run stops. */

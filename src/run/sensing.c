@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "host/sensors.h"
-#include "proc/capture.h"
 #include "spec/setting.h"
 
 #include <math.h>
@@ -126,7 +125,7 @@ static bool warm_up(struct gate *gate, struct error *err)
     gate->warm.launch.timeout = fmax(gate->warming_left, POLL_SECONDS);
     if (!worker_launch(gate->worker, &gate->warm.launch, (struct vigil){0}, &outcome, err))
         return false;
-    if (outcome.ending != ENDING_TIMEOUT && (outcome.ending != ENDING_EXITED || outcome.exit_code != 0))
+    if (outcome.ending != ENDING_TIMEOUT && !outcome_succeeded(&outcome))
         gate->mishap->reason = arena_printf(&gate->worker->scratch, "wait: the warm command failed: %s",
                                             outcome_describe(&gate->worker->scratch, &outcome));
     return true;

@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "extract/search.h"
 #include "model/value_json.h"
-#include "proc/capture.h"
 #include "run/port.h"
 #include "run/programs.h"
 
@@ -40,7 +39,7 @@ static bool look_at(struct worker *worker, struct service *service, double secon
         return worker_pause(worker, seconds, err);
     if (!worker_wait(worker, service->slot, seconds, &service->has_ended, &outcome, err))
         return false;
-    if (service->has_ended && !(outcome.ending == ENDING_EXITED && outcome.exit_code == 0 && outcome.left_running))
+    if (service->has_ended && !(outcome_succeeded(&outcome) && outcome.left_running))
         service->death = outcome_describe(&service->arena, &outcome);
     return true;
 }
@@ -54,7 +53,7 @@ static bool run_quietly(struct worker *worker, const struct service *service, st
         vigil.outlasts_interrupt ? (struct output){OUTPUT_APPEND, service->log_path} : (struct output){0};
     if (!worker_launch(worker, &launch, vigil, &outcome, err))
         return false;
-    *succeeded = outcome.ending == ENDING_EXITED && outcome.exit_code == 0;
+    *succeeded = outcome_succeeded(&outcome);
     return true;
 }
 
@@ -73,13 +72,6 @@ static bool stop_service(struct worker *worker, struct service *service, struct 
     arena_release(&service->arena);
     free(service);
     return stopped;
-}
-
-static bool note_match(const struct regex *regex, void *found)
-{
-    (void)regex;
-    *(bool *)found = true;
-    return false;
 }
 
 static unsigned port_of(const struct service *service)
@@ -107,7 +99,7 @@ static bool ask_if_ready(struct worker *worker, struct bindings *bindings, struc
         struct regex *regex;
         return !file_exists(service->log_path) ||
                (regex_compile(value_get_text(ready, "log"), &arena, &regex, err) &&
-                search_for_matches(&(struct texts){&service->log_path, 1}, regex, note_match, is_ready, err));
+                search_for_matches(&(struct texts){&service->log_path, 1}, regex, regex_note_match, is_ready, err));
     }
     struct bindings own = bindings_renew(bindings, &arena);
     struct recipe probe;

@@ -1,7 +1,6 @@
 /* The life of one trial: services, `before`, the gate, cold files, noise, the launch, and `after`. */
 #include "base/file.h"
 #include "base/path.h"
-#include "base/units.h"
 #include "host/cache.h"
 #include "host/sensors.h"
 #include "run/attempt.h"

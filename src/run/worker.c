@@ -5,7 +5,6 @@
 #include "host/sensors.h"
 #include "run/runner.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>

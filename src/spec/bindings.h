@@ -6,6 +6,9 @@
 /* The built-in names, those that need a judged trial, and the members of dir. */
 extern const struct texts builtin_names, judged_names, folder_names;
 
+/* For run_folder, where the real one is unknown or must not matter. Stored trials keep hashes that include it. */
+#define STAND_IN_RUN_FOLDER "/run-folder"
+
 /* What evaluation has touched. */
 enum {
     TOUCHED_MOMENT = 1,  /* what changes from trial to trial: round, now_ns, dir.trial */

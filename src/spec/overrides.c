@@ -54,20 +54,14 @@ static bool is_boolean_param(struct loader *loader, const struct node *levels, c
     FOR_EACH (level, &levels->entries)
         if (!fallback && !node_entry(node_get(loader->root, "params"), name))
             fallback = node_get(node_get(level->node, "params"), name);
-    return fallback && fallback->kind == NODE_SCALAR && !fallback->is_quoted &&
-           setting_scalar(loader->arena, fallback->text).kind == VALUE_BOOL;
+    return setting_is_boolean(loader->arena, fallback);
 }
 
 static bool check_variant(struct loader *loader, const struct node *levels, const struct assignment *one)
 {
     if (!one->variant || node_entry(levels, one->variant))
         return true;
-    struct texts names = {0};
-    FOR_EACH (level, &levels->entries)
-        ARRAY_ADD(loader->arena, &names, level->name);
-    suggest_hint(
-        problem_at(loader->problems, (struct position){0}, "%s: there is no variant '%s'", one->option, one->variant),
-        one->variant, &names, "the variants are");
+loader_refuse_variant(loader, levels, one->variant, (struct position){0}, one->option);
     return false;
 }
 

@@ -13,6 +13,11 @@ struct value setting_scalar(struct arena *arena, const char *text)
     return value_from_spelling(arena, str_of(text));
 }
 
+bool setting_is_boolean(struct arena *arena, const struct node *node)
+{
+return node && node->kind == NODE_SCALAR && !node->is_quoted && setting_scalar(arena, node->text).kind == VALUE_BOOL;
+}
+
 struct texts setting_texts(struct arena *arena, struct value value)
 {
     struct texts texts = {0};
@@ -41,7 +46,7 @@ const char *setting_describe(struct arena *arena, const struct key *key)
                                         [KEY_PERCENT] = "a percentage",
                                         [KEY_COMMAND] = "a command",
                                         [KEY_SCRIPT] = "a shell script"};
-    struct texts forms = texts_split(arena, key->choices ? key->choices : "", ' ');
+    struct texts forms = texts_split(arena, key->choices, ' ');
     if (types[key->type] && !(key->type == KEY_LITERAL && key->choices))
         ARRAY_ADD(arena, &forms, types[key->type]);
     if (key->keys)
@@ -58,7 +63,7 @@ static bool refuse(const struct key *key, struct arena *arena, struct value valu
     const char *given =
         is_scalar ? arena_printf(arena, "'%s'", value_display(arena, value)) : value_kind_name(value.kind);
     error_set(err, "%s takes %s, not %s", key->name, setting_describe(arena, key), given);
-    struct texts choices = texts_split(arena, key->choices ? key->choices : "", ' ');
+    struct texts choices = texts_split(arena, key->choices, ' ');
     const char *closest = is_scalar ? suggest_closest(value_display(arena, value), &choices) : NULL;
     if (closest)
         error_set_hint(err, "did you mean '%s'?", closest);
@@ -104,7 +109,7 @@ static bool convert_words(struct arena *arena, struct value *value, struct error
 static bool convert_scalar(const struct key *key, struct arena *arena, struct value *value, struct error *err)
 {
     const char *text = value_display(arena, *value);
-    struct texts choices = texts_split(arena, key->choices ? key->choices : "", ' ');
+    struct texts choices = texts_split(arena, key->choices, ' ');
     if (texts_contain(&choices, text)) {
         *value = value_text(text);
         return true;

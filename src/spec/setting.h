@@ -19,6 +19,8 @@ MUST_CHECK bool setting_convert(const struct key *key, struct arena *arena, stru
 
 /* What a scalar without placeholders means: a boolean, a number or text. */
 struct value setting_scalar(struct arena *arena, const char *text);
+/* Whether node, which may be NULL, is a bare true or false. */
+bool setting_is_boolean(struct arena *arena, const struct node *node);
 /* Each item of a list as text; any other value stands for a list of itself, and nil for none. */
 struct texts setting_texts(struct arena *arena, struct value value);
 /* "a duration", "a list or a map": what may stand under key, for messages. */

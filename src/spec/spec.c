@@ -13,7 +13,7 @@ bool spec_read(const char *path, struct arena *arena, struct request_record *req
 {
     AUTO_BUFFER text = {0};
     if (file_is_folder(path))
-        path = path_join(arena, path, "assay.yaml");
+        path = path_join(arena, path, DEFAULT_SPEC_FILE);
     if (!text_read_file(path, LARGEST_SPEC, &text, err)) {
         err->is_usage = true;
         return err->errnum == ENOENT && FAIL_HINT(err, "name the spec's file, or write a first one with 'assay init'");
@@ -64,6 +64,11 @@ struct compare_rule spec_compare_rule(const struct spec *spec, struct compare_ru
 struct value request_option(const struct request_record *request, const char *name)
 {
     return value_get(value_map(request->options), name);
+}
+
+bool request_uses_slurm(const struct request_record *request)
+{
+return request_option(request, "slurm").kind != VALUE_NIL;
 }
 
 struct value loader_evaluate(struct loader *loader, const struct node *node)

@@ -83,6 +83,8 @@ struct spec {
     struct texts members_used;
 };
 
+#define DEFAULT_SPEC_FILE "assay.yaml"
+
 /* Reads a spec's file as text for a request; a folder stands for its assay.yaml. Errors are usage errors. */
 MUST_CHECK bool spec_read(const char *path, struct arena *arena, struct request_record *request, struct error *err);
 
@@ -103,3 +105,4 @@ struct compare_rule spec_compare_rule(const struct spec *spec, struct compare_ru
 
 /* An option of the command line, by its long name. */
 struct value request_option(const struct request_record *request, const char *name);
+bool request_uses_slurm(const struct request_record *request);

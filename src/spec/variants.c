@@ -44,18 +44,12 @@ static void apply_overrides(struct arena *arena, struct node *launch, struct ove
     merge_into(arena, launch, "env", overrides.env);
 }
 
-static struct texts names_of(struct arena *arena, const struct node *map)
-{
-    struct texts names = {0};
-    FOR_EACH (entry, &map->entries)
-        ARRAY_ADD(arena, &names, entry->name);
-    return names;
-}
-
-static void refuse_unknown_variant(struct loader *loader, const struct node *levels, const char *name,
+void loader_refuse_variant(struct loader *loader, const struct node *levels, const char *name,
                                    struct position at, const char *context)
 {
-    struct texts names = names_of(loader->arena, levels);
+    struct texts names = {0};
+FOR_EACH (level, &levels->entries)
+ARRAY_ADD(loader->arena, &names, level->name);
     suggest_hint(problem_at(loader->problems, at, "%s: there is no variant '%s'", context, name), name, &names,
                  "the variants are");
 }
@@ -65,7 +59,7 @@ static struct node *launch_of(struct loader *loader, const struct node *levels, 
     const struct node *like = node_get(own, "like");
     const struct entry *model = like ? node_entry(levels, like->text) : NULL;
     if (like && !model)
-        refuse_unknown_variant(loader, levels, like->text, like->at, "like");
+        loader_refuse_variant(loader, levels, like->text, like->at, "like");
     if (model && depth > LONGEST_LIKE_CHAIN)
         error_set_hint(problem_at(loader->problems, like->at, "'like' goes round in a circle"),
                        "one of these variants must stand on its own");
@@ -102,7 +96,7 @@ static void add_copies(struct loader *loader, struct node *levels)
             check_name(loader, name, (struct position){0});
             node_put(loader->arena, levels, (struct entry){name, original->at, own});
         } else if (!loader->stored) {
-            refuse_unknown_variant(loader, levels, equals + 1, (struct position){0}, "--variant");
+            loader_refuse_variant(loader, levels, equals + 1, (struct position){0}, "--variant");
         }
     }
 }
@@ -111,12 +105,8 @@ static void check_booleans(struct loader *loader, const struct node *level)
 {
     FOR_EACH (param, &node_as_map(node_get(level, "params"))->entries) {
         const struct node *fallback = node_get(node_get(loader->root, "params"), param->name), *given = param->node;
-        bool wants_boolean = fallback && fallback->kind == NODE_SCALAR && !fallback->is_quoted &&
-                             setting_scalar(loader->arena, fallback->text).kind == VALUE_BOOL;
-        bool may_be_boolean =
-            given->is_broken ||
-            (given->template && (template_has_placeholders(given->template) ||
-                                 (!given->is_quoted && setting_scalar(loader->arena, given->text).kind == VALUE_BOOL)));
+        bool wants_boolean = setting_is_boolean(loader->arena, fallback);
+        bool may_be_boolean = given->is_broken || (given->template && (template_has_placeholders(given->template) || setting_is_boolean(loader->arena, given)));
         if (wants_boolean && !may_be_boolean)
             error_set_hint(problem_at(loader->problems, given->at, "the param '%s' is a boolean", param->name),
                            "write true or false, without quotes");

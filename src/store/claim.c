@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "base/path.h"
 #include "base/utf8.h"
 #include "store/store.h"
 

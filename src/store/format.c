@@ -144,7 +144,7 @@ static const struct layout provenance_layout =
 
 /* A line has its number and one of these, whose name says what it is. The events are in their enum's order. */
 #define OF struct line
-static const struct slot line_contents[] = {
+static const struct layout_slot line_contents[] = {
     SLOT("trial", POINTER, event.trial, true, &trial_layout),
     SLOT("supersede", STRUCT, event, true, &supersede_layout),
     SLOT("stop", STRUCT, event, true, &stop_layout),
@@ -158,7 +158,7 @@ static const struct slot line_contents[] = {
     SLOT("writer", STRUCT, writer, true, &writer_layout),
     SLOT("closed", STRUCT, writer, true, &(const struct layout){0, line_contents, 0}),
 };
-static const struct slot line_number = SLOT("n", SIZE, number, true);
+static const struct layout_slot line_number = SLOT("n", SIZE, number, true);
 #undef OF
 
 _Static_assert(COUNT_OF(line_contents) == EVENT_KIND_COUNT + LINE_CLOSED, "every kind of line needs a layout");
@@ -228,7 +228,7 @@ void format_write_line(struct buffer *out, const struct line *line)
     size_t start = out->len;
     size_t contents = line->kind == LINE_EVENT ? line->event.kind : EVENT_KIND_COUNT + line->kind - LINE_WRITER;
     buffer_add_char(out, '{');
-    layout_write(out, &(struct layout){0, (struct slot[]){line_number, line_contents[contents]}, 2}, line);
+    layout_write(out, &(struct layout){0, (struct layout_slot[]){line_number, line_contents[contents]}, 2}, line);
     exact_json_seal(out, start);
     buffer_add_char(out, '\n');
 }
@@ -250,7 +250,7 @@ bool format_read_line(struct str text, struct arena *arena, struct line *line, s
             line->event.kind = i;
         else
             line->kind = i - EVENT_KIND_COUNT + LINE_WRITER;
-        return layout_read(json, &(struct layout){0, (struct slot[]){line_number, line_contents[i]}, 2}, arena, line,
+        return layout_read(json, &(struct layout){0, (struct layout_slot[]){line_number, line_contents[i]}, 2}, arena, line,
                            err);
     }
     return FAIL(err, "it holds a kind of event that only a newer assay knows");

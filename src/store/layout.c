@@ -16,7 +16,7 @@ struct any_array {
     size_t count;
 };
 
-static bool is_zero(const struct slot *slot, const char *place)
+static bool is_zero(const struct layout_slot *slot, const char *place)
 {
     switch (slot->type) {
     case SLOT_TEXT:
@@ -59,7 +59,7 @@ static void write_digits(struct buffer *out, bool negative, uint64_t bits)
     exact_json_add_text(out, start);
 }
 
-static struct value slot_value(const struct slot *slot, const char *place)
+static struct value slot_value(const struct layout_slot *slot, const char *place)
 {
     switch (slot->type) {
     case SLOT_TEXT:
@@ -83,7 +83,7 @@ static struct value slot_value(const struct slot *slot, const char *place)
     }
 }
 
-static void write_slot(struct buffer *out, const struct slot *slot, const char *place)
+static void write_slot(struct buffer *out, const struct layout_slot *slot, const char *place)
 {
     if (slot->type == SLOT_UINT64 || slot->type == SLOT_INT64) {
         write_digits(out, slot->type == SLOT_INT64 && GET(int64_t, place) < 0, GET(uint64_t, place));
@@ -105,7 +105,7 @@ static void write_slot(struct buffer *out, const struct slot *slot, const char *
 void layout_write(struct buffer *out, const struct layout *layout, const void *object)
 {
     size_t start = out->len;
-    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
+    for (const struct layout_slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
         const char *place = (const char *)object + slot->offset;
         if (!slot->is_required && is_zero(slot, place))
             continue;
@@ -131,13 +131,13 @@ static bool read_digits(struct value json, bool is_signed, char *place)
            PUT(uint64_t, place, negative ? -size : size);
 }
 
-static bool read_enum(struct value json, const struct slot *slot, char *place)
+static bool read_enum(struct value json, const struct layout_slot *slot, char *place)
 {
     size_t position = json.kind == VALUE_TEXT ? name_position(slot->names, slot->name_count, json.text) : NO_INDEX;
     return position != NO_INDEX && PUT(unsigned, place, (unsigned)position);
 }
 
-static bool read_scalar(struct value json, const struct slot *slot, char *place)
+static bool read_scalar(struct value json, const struct layout_slot *slot, char *place)
 {
     switch (slot->type) {
     case SLOT_TEXT:
@@ -168,7 +168,7 @@ static bool read_scalar(struct value json, const struct slot *slot, char *place)
     }
 }
 
-static bool read_slot(struct value json, const struct slot *slot, struct arena *arena, char *place, struct error *err)
+static bool read_slot(struct value json, const struct layout_slot *slot, struct arena *arena, char *place, struct error *err)
 {
     if (slot->type == SLOT_STRUCT)
         return layout_read(json, slot->layout, arena, place, err);
@@ -192,7 +192,7 @@ bool layout_read(struct value json, const struct layout *layout, struct arena *a
     if (json.kind != VALUE_MAP)
         return FAIL(err, "not an object");
     size_t next = 0; /* members come in the layout's order, so this is nearly always the one */
-    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
+    for (const struct layout_slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
         const struct value *member = next < json.map.count && text_equal(json.map.items[next].name, slot->name)
                                          ? &json.map.items[next++].value
                                          : members_find(&json.map, slot->name);

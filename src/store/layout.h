@@ -24,7 +24,7 @@ enum slot_type {
     SLOT_ARRAY,   /* of items and count, whose layout is one nameless slot */
 };
 
-struct slot {
+struct layout_slot {
     const char *name;
     size_t offset;
     enum slot_type type;
@@ -36,13 +36,13 @@ struct slot {
 
 struct layout {
     size_t size;
-    const struct slot *slots;
+    const struct layout_slot *slots;
     size_t count;
 };
 
 #define LAYOUT(type, ...)                                                                                              \
     {                                                                                                                  \
-        sizeof(type), (const struct slot[]){__VA_ARGS__}, COUNT_OF(((const struct slot[]){__VA_ARGS__}))               \
+        sizeof(type), (const struct layout_slot[]){__VA_ARGS__}, COUNT_OF(((const struct layout_slot[]){__VA_ARGS__}))               \
     }
 
 /* Appends "name":value for each member, with commas between them and no braces around them. */

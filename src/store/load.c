@@ -28,15 +28,15 @@ struct cursor {
 };
 
 struct reading {
-    struct loader *loader;
+    struct replay *replay;
     struct journal_state *journal;
     struct cursor *cursor;
 };
 
-void loader_release(struct loader *loader)
+void replay_release(struct replay *replay)
 {
-    arena_release(&loader->arena);
-    arena_release(&loader->line_arena);
+    arena_release(&replay->arena);
+    arena_release(&replay->line_arena);
 }
 
 static void add_warning(struct record *record, const char *text)
@@ -47,29 +47,29 @@ static void add_warning(struct record *record, const char *text)
 
 static void warn_of_line(const struct reading *reading, const char *what, const char *why)
 {
-    struct loader *loader = reading->loader;
-    if (++loader->problems <= MAX_WARNINGS)
-        add_warning(loader->record,
-                    arena_printf(&loader->arena,
+    struct replay *replay = reading->replay;
+    if (++replay->problems <= MAX_WARNINGS)
+        add_warning(replay->record,
+                    arena_printf(&replay->arena,
                                  "Line %zu of journal/%u.jsonl %s%s. Restore the file from a copy if you have one.",
                                  reading->cursor->line, reading->journal->number, what, why));
 }
 
 static const struct trial *note_ending(const struct reading *reading)
 {
-    struct loader *loader = reading->loader;
+    struct replay *replay = reading->replay;
     struct cursor *cursor = reading->cursor;
-    struct trial *trial = loader->record->trials.items[loader->record->trials.count - 1];
+    struct trial *trial = replay->record->trials.items[replay->record->trials.count - 1];
     trial->writer = reading->journal->number;
     cursor->ns = trial->ended_ns > cursor->ns ? trial->ended_ns : cursor->ns;
-    loader->latest_ns = cursor->ns > loader->latest_ns ? cursor->ns : loader->latest_ns;
-    ARRAY_ADD(&loader->arena, &loader->endings, (struct ending){cursor->ns, loader->endings.count, trial});
+    replay->latest_ns = cursor->ns > replay->latest_ns ? cursor->ns : replay->latest_ns;
+    ARRAY_ADD(&replay->arena, &replay->endings, (struct ending){cursor->ns, replay->endings.count, trial});
     return trial;
 }
 
 static void apply_line(const struct reading *reading, struct line *line)
 {
-    struct loader *loader = reading->loader;
+    struct replay *replay = reading->replay;
     struct journal_state *journal = reading->journal;
     if (line->kind == LINE_WRITER && line->writer.post.batch) {
         journal->post = line->writer.post;
@@ -83,29 +83,29 @@ static void apply_line(const struct reading *reading, struct line *line)
     if (event->kind == EVENT_TAKE && event->take.holder.worker && !journal->post.batch)
         journal->post = (struct post){event->take.holder.batch, UINT_MAX};
     event->worker = journal->post.batch ? journal->number : 0;
-    record_apply(loader->record, event);
+    record_apply(replay->record, event);
     if (event->kind == EVENT_TRIAL)
         event->trial = note_ending(reading);
-    if (loader->listener)
-        loader->listener->heard(loader->listener, event);
+    if (replay->listener)
+        replay->listener->heard(replay->listener, event);
 }
 
 /* False leaves the text for the next reading, by which it may be whole. */
 static bool read_line(const struct reading *reading, struct str text, bool has_end)
 {
     AUTO_ERROR problem = {0};
-    struct loader *loader = reading->loader;
+    struct replay *replay = reading->replay;
     struct cursor *cursor = reading->cursor;
     struct line line;
-    arena_reset(&loader->line_arena);
+    arena_reset(&replay->line_arena);
     if (!str_trim(text).len) {
         cursor->line += has_end;
         return true;
     }
-    bool is_good = format_read_line(text, &loader->line_arena, &line, &problem) &&
-                   (line.kind != LINE_EVENT || format_check_event(&line.event, &loader->record->outline, &problem));
+    bool is_good = format_read_line(text, &replay->line_arena, &line, &problem) &&
+                   (line.kind != LINE_EVENT || format_check_event(&line.event, &replay->record->outline, &problem));
     /* A network filesystem shows zeros where a page has not arrived yet. */
-    if (!is_good && (!has_end || (loader->follows && reading->journal->post.batch && memchr(text.data, 0, text.len))))
+    if (!is_good && (!has_end || (replay->follows && reading->journal->post.batch && memchr(text.data, 0, text.len))))
         return false;
     cursor->line++;
     if (!is_good) {
@@ -141,11 +141,11 @@ static bool drain_lines(const struct reading *reading, struct buffer *text, size
     return true;
 }
 
-static bool read_journal(struct loader *loader, size_t index, struct error *err)
+static bool read_journal(struct replay *replay, size_t index, struct error *err)
 {
     AUTO_ARENA arena = {0};
-    struct reading reading = {loader, &loader->journals.items[index], &loader->cursors.items[index]};
-    const char *path = journal_path(&arena, loader->record->folder, reading.journal->number, "jsonl");
+    struct reading reading = {replay, &replay->journals.items[index], &replay->cursors.items[index]};
+    const char *path = journal_path(&arena, replay->record->folder, reading.journal->number, "jsonl");
     AUTO_CLOSE int fd = regular_file_open(path, err);
     if (fd < 0)
         return false;
@@ -166,14 +166,14 @@ static bool read_journal(struct loader *loader, size_t index, struct error *err)
     return true;
 }
 
-/* Its place among the loader's journals. */
-static size_t meet_journal(struct loader *loader, size_t number)
+/* Its place among the replay's journals. */
+static size_t meet_journal(struct replay *replay, size_t number)
 {
-    size_t index = lookup_add(&loader->known, &loader->arena, (struct str){(const char *)&number, sizeof number},
-                              loader->journals.count);
-    if (index == loader->journals.count) {
-        ARRAY_ADD(&loader->arena, &loader->journals, (struct journal_state){(unsigned)number});
-        ARRAY_ADD(&loader->arena, &loader->cursors, (struct cursor){.ns = loader->latest_ns});
+    size_t index = lookup_add(&replay->known, &replay->arena, (struct str){(const char *)&number, sizeof number},
+                              replay->journals.count);
+    if (index == replay->journals.count) {
+        ARRAY_ADD(&replay->arena, &replay->journals, (struct journal_state){(unsigned)number});
+        ARRAY_ADD(&replay->arena, &replay->cursors, (struct cursor){.ns = replay->latest_ns});
     }
     return index;
 }
@@ -186,59 +186,59 @@ static int by_ending(const void *a, const void *b)
     return (left->position > right->position) - (left->position < right->position);
 }
 
-void loader_order_trials(struct loader *loader)
+void replay_order_trials(struct replay *replay)
 {
-    struct record *record = loader->record;
+    struct record *record = replay->record;
     bool has_workers = false;
-    FOR_EACH (journal, &loader->journals)
+    FOR_EACH (journal, &replay->journals)
         has_workers |= journal->post.batch != 0;
-    if (!has_workers || !loader->endings.count)
+    if (!has_workers || !replay->endings.count)
         return;
-    qsort(loader->endings.items, loader->endings.count, sizeof *loader->endings.items, by_ending);
+    qsort(replay->endings.items, replay->endings.count, sizeof *replay->endings.items, by_ending);
     for (size_t i = 0; i < record->outline.cases.count; i++)
         record->cases[i].trials.count = 0;
-    for (size_t i = 0; i < loader->endings.count; i++) {
-        record->trials.items[i] = loader->endings.items[i].trial;
+    for (size_t i = 0; i < replay->endings.count; i++) {
+        record->trials.items[i] = replay->endings.items[i].trial;
         struct indices *of_case = &record->cases[record->trials.items[i]->case_index].trials;
         of_case->items[of_case->count++] = i;
     }
 }
 
-bool loader_read_all(struct loader *loader, struct error *err)
+bool replay_read_all(struct replay *replay, struct error *err)
 {
-    struct record *record = loader->record;
+    struct record *record = replay->record;
     struct indices numbers;
-    if (!journal_list(record->folder, &loader->arena, &numbers, err))
+    if (!journal_list(record->folder, &replay->arena, &numbers, err))
         return false;
     size_t expected = 1;
     FOR_EACH (number, &numbers) {
-        if (*number != expected && ++loader->problems <= MAX_WARNINGS)
-            add_warning(record, arena_printf(&loader->arena,
+        if (*number != expected && ++replay->problems <= MAX_WARNINGS)
+            add_warning(record, arena_printf(&replay->arena,
                                              "journal/%zu.jsonl is missing, with any trials that it held. Restore it "
                                              "from a copy if you have one.",
                                              expected));
-        if (!read_journal(loader, meet_journal(loader, *number), err))
+        if (!read_journal(replay, meet_journal(replay, *number), err))
             return false;
         expected = *number + 1;
     }
-    if (loader->problems > MAX_WARNINGS)
-        add_warning(record, arena_printf(&loader->arena, "The journal is damaged in %zu more places.",
-                                         loader->problems - MAX_WARNINGS));
-    loader_order_trials(loader);
+    if (replay->problems > MAX_WARNINGS)
+        add_warning(record, arena_printf(&replay->arena, "The journal is damaged in %zu more places.",
+                                         replay->problems - MAX_WARNINGS));
+    replay_order_trials(replay);
     return true;
 }
 
-bool loader_read_news(struct loader *loader, unsigned own_number, struct error *err)
+bool replay_read_news(struct replay *replay, unsigned own_number, struct error *err)
 {
     AUTO_ARENA arena = {0};
     struct indices numbers;
-    if (!journal_list(loader->record->folder, &arena, &numbers, err))
+    if (!journal_list(replay->record->folder, &arena, &numbers, err))
         return false;
     FOR_EACH (number, &numbers) {
-        size_t index = meet_journal(loader, *number);
-        const struct journal_state *journal = &loader->journals.items[index];
-        bool may_grow = !journal->is_closed && (journal->post.batch || !loader->cursors.items[index].offset);
-        if (may_grow && *number != own_number && !read_journal(loader, index, err))
+        size_t index = meet_journal(replay, *number);
+        const struct journal_state *journal = &replay->journals.items[index];
+        bool may_grow = !journal->is_closed && (journal->post.batch || !replay->cursors.items[index].offset);
+        if (may_grow && *number != own_number && !read_journal(replay, index, err))
             return false;
     }
     return true;
@@ -262,17 +262,17 @@ bool load_run_file(const char *folder, struct record *record, struct error *err)
 
 bool store_load(const char *folder, struct record *record, struct error *err)
 {
-    AUTO_LOADER loader = {.record = record};
-    return load_run_file(folder, record, err) && loader_read_all(&loader, err);
+    AUTO_REPLAY replay = {.record = record};
+    return load_run_file(folder, record, err) && replay_read_all(&replay, err);
 }
 
 bool store_load_some(const char *folder, const struct indices *journals, struct record *record, struct error *err)
 {
-    AUTO_LOADER loader = {.record = record};
+    AUTO_REPLAY replay = {.record = record};
     if (!load_run_file(folder, record, err))
         return false;
     FOR_EACH (number, journals)
-        if (!read_journal(&loader, meet_journal(&loader, *number), err))
+        if (!read_journal(&replay, meet_journal(&replay, *number), err))
             return false;
     return true;
 }

@@ -6,7 +6,7 @@
 MUST_CHECK bool load_run_file(const char *folder, struct record *record, struct error *err);
 
 /* Reads journals into a record, and remembers how far. Fill in record, and zero the rest. */
-struct loader {
+struct replay {
     struct record *record;
     bool follows; /* a worker's journal will be read again, so what looks unwritten in it can wait */
     struct store_listener *listener;
@@ -19,12 +19,12 @@ struct loader {
     size_t problems;
 };
 
-void loader_release(struct loader *loader);
-#define AUTO_LOADER CLEANUP(loader_release) struct loader
+void replay_release(struct replay *replay);
+#define AUTO_REPLAY CLEANUP(replay_release) struct replay
 
 /* All journals, with a warning for each that is missing. */
-MUST_CHECK bool loader_read_all(struct loader *loader, struct error *err);
+MUST_CHECK bool replay_read_all(struct replay *replay, struct error *err);
 /* What the workers have written since the last reading. */
-MUST_CHECK bool loader_read_news(struct loader *loader, unsigned own_number, struct error *err);
-/* Sorts the trials of workers by when they ended. All of the record's trials must have come through the loader. */
-void loader_order_trials(struct loader *loader);
+MUST_CHECK bool replay_read_news(struct replay *replay, unsigned own_number, struct error *err);
+/* Sorts the trials of workers by when they ended. All of the record's trials must have come through the replay. */
+void replay_order_trials(struct replay *replay);

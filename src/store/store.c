@@ -17,7 +17,7 @@ struct store {
     struct record *record;
     struct journal journal;
     struct post post;
-    struct loader loader;
+    struct replay replay;
     double synced_at;
 };
 
@@ -25,7 +25,7 @@ static struct store *store_new(struct record *record)
 {
     struct store *store = memory_new(1, sizeof *store);
     *store =
-        (struct store){.record = record, .loader = {.record = record, .follows = true}, .synced_at = clock_seconds()};
+        (struct store){.record = record, .replay = {.record = record, .follows = true}, .synced_at = clock_seconds()};
     return store;
 }
 
@@ -45,19 +45,13 @@ bool store_create(const char *folder, struct record *record, struct store **stor
     return finish_opening(create_run_folder(folder, record, &made->journal, err), made, store);
 }
 
-bool store_save(const char *folder, struct record *record, struct error *err)
-{
-    struct store *store;
-    return store_create(folder, record, &store, err) && store_close(store, err);
-}
-
 bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err)
 {
     struct store *made = store_new(record);
     const char *journals = path_join(&record->arena, folder, "journal");
     bool opened = load_run_file(folder, record, err) && folder_create(journals, err) &&
                   claim_take(folder, made->post, &made->journal, err) && path_sync(journals, err) &&
-                  loader_read_all(&made->loader, err);
+                  replay_read_all(&made->replay, err);
     return finish_opening(opened, made, store);
 }
 
@@ -86,18 +80,18 @@ bool store_skip_numbers(struct store *store, unsigned highest, struct error *err
 
 bool store_follow(struct store *store, struct store_listener *listener, struct error *err)
 {
-    store->loader.listener = listener;
-    return loader_read_news(&store->loader, store->journal.number, err);
+    store->replay.listener = listener;
+    return replay_read_news(&store->replay, store->journal.number, err);
 }
 
 struct journal_states store_journals(const struct store *store)
 {
-    return store->loader.journals;
+    return store->replay.journals;
 }
 
 void store_order_trials(struct store *store)
 {
-    loader_order_trials(&store->loader);
+    replay_order_trials(&store->replay);
 }
 
 bool store_is_recalled(const struct store *store)
@@ -162,7 +156,7 @@ bool store_close(struct store *store, struct error *err)
             closed = refuse_write(store, err);
     }
     journal_release(&store->journal);
-    loader_release(&store->loader);
+    replay_release(&store->replay);
     free(store);
     return closed;
 }

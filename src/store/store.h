@@ -22,8 +22,6 @@ MUST_CHECK bool store_create(const char *folder, struct record *record, struct s
 /* Takes over a run that no one but cluster workers is writing, and loads it into a zeroed record. */
 MUST_CHECK bool store_reopen(const char *folder, struct record *record, struct store **store, struct error *err);
 
-/* Writes all of a record into a new folder, named as for store_create, and sets record->folder. */
-MUST_CHECK bool store_save(const char *folder, struct record *record, struct error *err);
 /* Makes sure that the next writer's number, which tells its logs apart, is above highest. */
 MUST_CHECK bool store_skip_numbers(struct store *store, unsigned highest, struct error *err);
 

@@ -58,6 +58,5 @@ const struct command command_cache = {
         "ASSAY_CACHE_DIR (default ~/.cache/assay), and the oldest go when they pass ASSAY_CACHE_SIZE "
         "(default 10GiB; with 0, nothing is reused).",
     .examples = "assay cache\nassay cache clear",
-    .options = (const struct option_row[]){{0}},
     .main = manage_cache,
 };

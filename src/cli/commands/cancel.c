@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cluster/slurm.h"
 #include "report/amount.h"
+#include "spec/spec.h"
 #include "store/store.h"
 
 static int cancel_run(const struct invocation *call, struct error *err)
@@ -12,7 +13,7 @@ static int cancel_run(const struct invocation *call, struct error *err)
     struct queue queue;
     if (!store_load_some(call->operands.items[0], &(struct indices){0}, &record, err))
         return EXIT_FAILED;
-    if (!run_uses_slurm(&record.request)) {
+    if (!request_uses_slurm(&record.request)) {
         error_set(err, "%s was not started with --slurm, so it has no jobs", record.folder);
         error_set_hint(err, "stop a local run with Ctrl-C; 'assay status' names its process");
         return usage_error(err);
@@ -36,6 +37,5 @@ const struct command command_cancel = {
     .description = "Cancels the jobs of a run that was started with --slurm, and no others. An assay that is following "
                    "them stops too. The run can be resumed.",
     .examples = "assay cancel assay-runs/sweep/latest",
-    .options = (const struct option_row[]){{0}},
     .main = cancel_run,
 };

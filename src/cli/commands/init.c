@@ -2,6 +2,7 @@
 #include "base/shell_words.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "spec/spec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,7 +46,7 @@ static const char starter[] = "# 'assay run' runs this spec, and 'assay plan' on
 
 static int write_starter(const struct invocation *call, struct error *err)
 {
-    const char *path = call->operands.count ? call->operands.items[0] : "assay.yaml";
+    const char *path = call->operands.count ? call->operands.items[0] : DEFAULT_SPEC_FILE;
     if (text_equal(path, "-")) {
         fputs(starter, stdout);
         return EXIT_WELL;

@@ -21,7 +21,7 @@ static int show_plan(const struct invocation *call, struct error *err)
 {
     AUTO_SESSION session = {0};
     struct plan plan;
-    const char *path = call->operands.count ? call->operands.items[0] : "assay.yaml";
+    const char *path = call->operands.count ? call->operands.items[0] : DEFAULT_SPEC_FILE;
     if (!session_init(&session, call, err) || !spec_read(path, call->arena, &session.request, err) ||
         !session_plan(&session, &plan, err))
         return EXIT_USAGE;
@@ -29,7 +29,7 @@ static int show_plan(const struct invocation *call, struct error *err)
                                   : arena_printf(call->arena, "assay-runs/%s/TIMESTAMP",
                                                  path_safe_name(call->arena, plan.outline.name));
     const char *folder = path_join(call->arena, session.request.folder, out);
-    if (!run_uses_slurm(&session.request))
+    if (!request_uses_slurm(&session.request))
         plan_list(stdout, &plan, folder);
     else if (!campaign_list(stdout, &plan, folder, err))
         return EXIT_FAILED;

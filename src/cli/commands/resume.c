@@ -3,8 +3,6 @@
 #include "cli/run_session.h"
 #include "cluster/slurm.h"
 
-enum { MOST_ROUNDS = 100000000 };
-
 static bool restore(struct session *session, struct plan *plan, struct error *err)
 {
     const struct record *record = &session->record;
@@ -18,7 +16,7 @@ static bool restore(struct session *session, struct plan *plan, struct error *er
         return session_check_place(session, &record->request, err) &&
                spec_load(&record->request, NULL, &session->arena, &spec, err) &&
                plan_restore(spec, &record->outline, &session->arena, plan, err) &&
-               (record_is_complete(record) || plan_check(plan, !run_uses_slurm(&record->request), err));
+               (record_is_complete(record) || plan_check(plan, !request_uses_slurm(&record->request), err));
     usage_error(err);
     return false;
 }
@@ -29,7 +27,7 @@ static bool check_no_jobs(struct session *session, const struct resume_options *
     struct slurm slurm;
     struct queue queue;
     session->campaign.starts_anew = options->retry_failed || options->rounds;
-    if (!session->campaign.starts_anew || !run_uses_slurm(&session->record.request))
+    if (!session->campaign.starts_anew || !request_uses_slurm(&session->record.request))
         return true;
     if (!slurm_for_run(session->call->supervisor, &session->record, &session->arena, &slurm, err) ||
         !slurm_read_queue(&slurm, &session->arena, &queue, err))

@@ -3,7 +3,7 @@
 static int run_spec(const struct invocation *call, struct error *err)
 {
     AUTO_SESSION session = {0};
-    const char *path = call->operands.count ? call->operands.items[0] : "assay.yaml";
+    const char *path = call->operands.count ? call->operands.items[0] : DEFAULT_SPEC_FILE;
     if (!session_init(&session, call, err) || !spec_read(path, call->arena, &session.request, err))
         return EXIT_USAGE;
     if (!session_run(&session, err) && !session.analysis)

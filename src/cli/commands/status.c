@@ -97,7 +97,7 @@ static void write_text(struct buffer *out, const struct record *record, const st
         (!record_is_complete(record) || standing->owes_teardown || prepared_exists(record->folder)))
         add_line(out, arena_printf(arena, "  %sgo on with: assay resume %s",
                                    standing->owes_teardown ? "a teardown is owed; " : "",
-                                   shell_join(arena, &(struct texts){(const char **)&record->folder, 1})));
+                                   shell_quote(arena, record->folder)));
 }
 
 /* A finished run can be read where there is no Slurm. */
@@ -106,7 +106,7 @@ static const struct queue *ask_slurm(const struct invocation *call, const struct
     AUTO_ERROR err = {0};
     struct slurm slurm;
     struct queue *queue = ARENA_NEW(call->arena, struct queue);
-    if (!run_uses_slurm(&record->request) || record_is_complete(record))
+    if (!request_uses_slurm(&record->request) || record_is_complete(record))
         return NULL;
     if (slurm_for_run(call->supervisor, record, call->arena, &slurm, &err) &&
         slurm_read_queue(&slurm, call->arena, queue, &err))

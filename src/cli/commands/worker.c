@@ -29,6 +29,5 @@ const struct command command_worker = {
     .max_operands = 3,
     .launches = true,
     .description = "What a job of 'assay run --slurm' runs. It is not for use by hand.",
-    .options = (const struct option_row[]){{0}},
     .main = work,
 };

@@ -4,12 +4,10 @@
 
 struct key_rows key_table_rows(struct arena *arena, const struct key *keys)
 {
-    struct texts names = {0}, distinct = {0};
+    struct texts names = {0};
     struct key_rows rows = {0};
     keys_add_names(keys, arena, &names);
     FOR_EACH (name, &names)
-        texts_add_once(arena, &distinct, *name);
-    FOR_EACH (name, &distinct)
         ARRAY_ADD(arena, &rows, keys_find(keys, *name));
     return rows;
 }

@@ -79,7 +79,7 @@ static void write_string_rule(struct json_writer *json, const char *name, const 
 static void write_string_forms(struct schema *schema, const struct key *key)
 {
     struct json_writer *json = &schema->json;
-    struct texts choices = texts_split(schema->arena, key->choices ? key->choices : "", ' ');
+    struct texts choices = texts_split(schema->arena, key->choices, ' ');
     const char *spelling = scalar_rules[key->type].spelling;
     if (!spelling && !takes_only_choices(key)) {
         if (choices.count)
