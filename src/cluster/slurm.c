@@ -14,11 +14,6 @@
 /* sbatch itself goes on trying for two minutes while the controller is full. */
 enum { COMMAND_SECONDS = 180 };
 
-bool run_uses_slurm(const struct request_record *request)
-{
-    return request_option(request, "slurm").kind != VALUE_NIL;
-}
-
 bool slurm_for_run(struct supervisor *supervisor, const struct record *record, struct arena *arena, struct slurm *slurm,
                    struct error *err)
 {

@@ -11,8 +11,6 @@ struct slurm {
     const char *prefix; /* of its jobs' names. A copy of the folder has another */
 };
 
-bool run_uses_slurm(const struct request_record *request);
-
 MUST_CHECK bool slurm_for_run(struct supervisor *supervisor, const struct record *record, struct arena *arena,
                               struct slurm *slurm, struct error *err);
 
