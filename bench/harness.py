@@ -50,9 +50,9 @@ def growth(assay: Path) -> None:
 
 def memory(assay: Path) -> None:
     results = run_spec("memory", assay=assay, programs=PROGRAMS, core=CORE)
-    print_table(["trials in one run", "peak memory", "time"],
-                *([f"{trials:,}", f"{results.median('max_rss', case=str(trials)) / 2**20:.0f} MiB",
-                   f"{results.median('wall', case=str(trials)):.0f} s"] for trials in (50_000, 1_000_000)))
+    print_table(["trials in one run", "peak memory"],
+                *([f"{trials:,}", f"{results.median('max_rss', case=str(trials)) / 2**20:.0f} MiB"]
+                  for trials in (50_000, 1_000_000)))
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 # Does a 10 ms program read the same under assay, with progress drawn on a terminal, as under the bare loop?
-params: {assay: null, programs: null, core: 0, work: null, launches: 25, spin: "{programs}/spin"}
+params: {assay: null, programs: null, core: 0, work: null, launches: 7, spin: "{programs}/spin"}
 cpus: "{core}"
 variants:
   floor:
@@ -8,7 +8,7 @@ variants:
   assay:
     run: [script, -qec, 'exec "$ASSAY" time -N --runs {launches} --export-json "$TIMES" "$SPIN {work}"', /dev/null]
     env: {TERM: xterm, SHELL: /bin/sh, ASSAY: "{assay}", TIMES: "{dir.scratch}/times.json", SPIN: "{spin}"}
-rounds: {precision: 0.2%, max_time: 40s}
+rounds: {precision: 0.15%, max_time: 60s}
 compare: {margin: 0.5%}
 extract:
   - {regex: '"median":\s*(?<reported>[\d.e-]+)', from: {file: "{dir.scratch}/times.json"}}

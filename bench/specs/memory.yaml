@@ -7,4 +7,4 @@ run: >
   {assay} run {dir.spec}/load.yaml --set noop={programs}/noop --set variants=2 --rounds {trials // 2}
   --quiet --out {dir.scratch}/run
 stdout: discard
-metrics: {max_rss: {}, wall: {}}
+metrics: {max_rss: {}}
