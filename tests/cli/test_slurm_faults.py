@@ -245,8 +245,7 @@ def test_a_program_that_differs_between_jobs_gives_a_warning(assay):
 def test_a_hangup_leaves_the_jobs_running(assay):
     slurm = FakeSlurm(assay.folder, fates=["pend"])
     assay.spec(PLAIN)
-    submitter = assay.start("run", "--slurm", "--out", "run", env=slurm.env,
-                            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    submitter = assay.start("run", "--slurm", "--out", "run", env=slurm.env)
     wait_until(lambda: slurm.calls("sbatch"))
     submitter.send_signal(signal.SIGHUP)
     assert "The jobs carry on" in submitter.communicate(timeout=PATIENCE)[1] and submitter.returncode == 129
