@@ -10,11 +10,6 @@
 
 enum { CHUNK = 1 << 16 };
 
-static void close_descriptor(void *fd)
-{
-    close(*(int *)fd);
-}
-
 static const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
@@ -35,19 +30,18 @@ bool temporary_failure(struct error *err)
 static bool copy_to_temporary(int source, struct arena *arena, struct log_file *log, struct error *err)
 {
     char *path = temporary_template(arena), *chunk = ARENA_ARRAY(arena, char, CHUNK);
-    int *copy = ARENA_NEW(arena, int);
-    *copy = mkostemp(path, O_CLOEXEC);
-    if (*copy < 0)
+    int copy = mkostemp(path, O_CLOEXEC);
+    if (copy < 0)
         return temporary_failure(err);
     unlink(path);
-    arena_on_release(arena, close_descriptor, copy);
+    file_close_with(arena, copy);
     for (ssize_t got; (got = read(source, chunk, CHUNK)) != 0;) {
         if (got < 0 && errno != EINTR)
             return FAIL_ERRNO(err, "cannot read %s", log->name);
-        if (got > 0 && !file_write_all(*copy, (struct str){chunk, (size_t)got}))
+        if (got > 0 && !file_write_all(copy, (struct str){chunk, (size_t)got}))
             return temporary_failure(err);
     }
-    log->path = arena_printf(arena, "/proc/self/fd/%d", *copy);
+    log->path = arena_printf(arena, "/proc/self/fd/%d", copy);
     return true;
 }
 

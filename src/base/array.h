@@ -39,6 +39,13 @@ struct texts {
     size_t count;
 };
 
+/* A list that is written out: an initialiser, and a pointer to one that lasts as long as its block. */
+#define TEXTS(...)                                                                                                     \
+    {                                                                                                                  \
+        (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))                                       \
+    }
+#define WORDS(...) (&(struct texts)TEXTS(__VA_ARGS__))
+
 struct indices {
     size_t *items;
     size_t count;

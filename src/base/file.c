@@ -20,6 +20,16 @@ void file_close_at(const int *fd)
     errno = errnum;
 }
 
+static void close_on_release(void *fd)
+{
+    file_close_at(fd);
+}
+
+void file_close_with(struct arena *arena, int fd)
+{
+    arena_on_release(arena, close_on_release, arena_copy(arena, &fd, 1, sizeof fd));
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;

@@ -9,6 +9,7 @@
 
 void file_close_at(const int *fd);
 #define AUTO_CLOSE CLEANUP(file_close_at)
+void file_close_with(struct arena *arena, int fd);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);

@@ -69,7 +69,7 @@ char *shell_join(struct arena *arena, const struct texts *words)
 
 char *shell_quote(struct arena *arena, const char *word)
 {
-return shell_join(arena, &(struct texts){&word, 1});
+    return shell_join(arena, &(struct texts){&word, 1});
 }
 
 static struct str rest_of(const struct shell_splitter *splitter)

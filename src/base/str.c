@@ -84,3 +84,11 @@ bool str_next_word(struct str *rest, struct str *word)
     *rest = str_skip(*rest, to);
     return word->len > 0;
 }
+
+bool str_is_among(struct str word, const char *words)
+{
+    for (struct str rest = str_of(words), known; str_next_word(&rest, &known);)
+        if (str_equal(word, known))
+            return true;
+    return false;
+}

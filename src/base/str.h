@@ -39,6 +39,8 @@ bool str_take_prefix(struct str *s, const char *prefix);
 bool str_next_piece(struct str *rest, char separator, struct str *piece);
 /* Takes the next run of non-blanks off *rest. */
 bool str_next_word(struct str *rest, struct str *word);
+/* words are parted by blanks. */
+bool str_is_among(struct str word, const char *words);
 
 /* NULL equals only NULL. */
 static inline bool text_equal(const char *a, const char *b)

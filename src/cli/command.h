@@ -51,9 +51,9 @@ struct command {
     size_t min_operands, max_operands;
     bool keeps_trailing;
     bool launches;
-    const char *summary;     /* one line; NULL keeps it out of the list */
-    const char *description; /* paragraphs, which help wraps */
-    const char *examples;    /* one on each line */
+    const char *summary;              /* one line; NULL keeps it out of the list */
+    const char *description;          /* paragraphs, which help wraps */
+    const char *examples;             /* one on each line */
     const struct option_row *options; /* NULL for none */
     /* Gives the exit status. If it fills in err, that is printed, and the status is 1, or 2 for bad usage. */
     int (*main)(const struct invocation *call, struct error *err);

@@ -8,7 +8,6 @@
 /* The options that shape a plan, which `run` and `plan` take; and those of a sitting, which `resume` takes too. */
 extern const struct option_row plan_options[], sitting_options[];
 
-
 struct session {
     const struct invocation *call;
     struct request_record request; /* needs its spec_text */

@@ -44,7 +44,7 @@ static bool same_rules(const struct outline *a, const struct outline *b)
 
 static const char *find_other_option(const struct record *a, const struct record *b)
 {
-    const struct texts free_to_differ = {(const char *[]){"shard", "seed", "jobs", "slurm"}, 4};
+    const struct texts free_to_differ = TEXTS("shard", "seed", "jobs", "slurm");
     FOR_EACH (option, &a->request.options)
         if (!texts_contain(&free_to_differ, option->name) &&
             !value_equal(option->value, request_option(&b->request, option->name)))

@@ -176,7 +176,8 @@ static bool parse_arguments(struct parser *parser, struct term *call)
     while (!is_at(parser, ")")) {
         if (call->entries.count && !is_at(parser, ","))
             break;
-        struct term_entry entry = {.value = !call->entries.count || advance(parser) ? parse_operators(parser, 0) : NULL};
+        struct term_entry entry = {.value =
+                                       !call->entries.count || advance(parser) ? parse_operators(parser, 0) : NULL};
         if (!entry.value)
             return false;
         ARRAY_ADD(parser->arena, &call->entries, entry);

@@ -214,18 +214,10 @@ void scan_end_row(struct scan *scan)
     arena_reset(&scan->row_arena);
 }
 
-static bool is_among(const char *names, const char *name)
-{
-    for (struct str rest = str_of(names), word; str_next_word(&rest, &word);)
-        if (str_is(word, name))
-            return true;
-    return false;
-}
-
 const char *scan_user_name(struct scan *scan, const char *name, const char *prefix)
 {
-    bool is_taken = !*name || system_field_find(name) || is_among(scan->format->value_names, name) ||
-                    is_among("case variant round metric value unit rows exit_code", name);
+    bool is_taken = !*name || system_field_find(name) || str_is_among(str_of(name), scan->format->value_names) ||
+                    str_is_among(str_of(name), "case variant round metric value unit rows exit_code");
     return is_taken ? arena_printf(&scan->scratch, "%s_%s", prefix, name) : name;
 }
 

@@ -61,11 +61,6 @@ static bool try_lock(const char *folder, int *fd, struct error *err)
     }
 }
 
-static void let_go(void *fd)
-{
-    file_close_at(fd);
-}
-
 /* about.json goes first, so that a removal that is cut short leaves nothing to reuse. */
 static bool remove_build(const char *folder, struct error *err)
 {
@@ -75,13 +70,13 @@ static bool remove_build(const char *folder, struct error *err)
 
 static bool hold(const char *folder, struct arena *arena, struct cached_build *build, bool *is_held, struct error *err)
 {
-    int *fd = ARENA_NEW(arena, int);
-    if (!try_lock(folder, fd, err))
+    int fd;
+    if (!try_lock(folder, &fd, err))
         return false;
-    *is_held = *fd >= 0;
+    *is_held = fd >= 0;
     if (!*is_held)
         return true;
-    arena_on_release(arena, let_go, fd);
+    file_close_with(arena, fd);
     *build = (struct cached_build){folder, path_join(arena, folder, "tree")};
     /* The time of about.json is that of the last use. */
     build->is_built = utimensat(AT_FDCWD, path_join(arena, folder, "about.json"), NULL, 0) == 0 &&

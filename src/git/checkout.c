@@ -40,13 +40,13 @@ static bool make_repository(const struct copy *copy, const char *common_dir, str
     const char *tags, *shallow = path_join(arena, common_dir, "shallow");
     return git_output(in_copy(copy),
                       strlen(copy->commit) == SHA256_DIGITS
-                          ? GIT_WORDS("init", "--quiet", "--template=", "--object-format=sha256")
-                          : GIT_WORDS("init", "--quiet", "--template="),
+                          ? WORDS("init", "--quiet", "--template=", "--object-format=sha256")
+                          : WORDS("init", "--quiet", "--template="),
                       arena, NULL, err) &&
            write_lines(copy, "objects/info/alternates", path_join(arena, common_dir, "objects"), err) &&
            write_lines(copy, "HEAD", copy->commit, err) &&
-           git_output(from_source(copy), GIT_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"),
-                      arena, &tags, err) &&
+           git_output(from_source(copy), WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), arena,
+                      &tags, err) &&
            write_lines(copy, "packed-refs", tags, err) &&
            (!file_exists(shallow) || file_copy(shallow, path_join(arena, copy->folder, ".git/shallow"), err));
 }
@@ -62,9 +62,9 @@ static bool find_local_submodule(const struct copy *outer, const char *common_di
     for (size_t i = 0; i < COUNT_OF(places) && !inner->git_dir; i++) {
         struct git_call call = {outer->supervisor, inner->folder, places[i]};
         const char *found = NULL;
-        if (file_exists(places[i]) && !git_ask(call, GIT_WORDS("cat-file", "-e", inner->commit), arena, &found, err))
+        if (file_exists(places[i]) && !git_ask(call, WORDS("cat-file", "-e", inner->commit), arena, &found, err))
             return false;
-        if (found && !git_output(call, GIT_WORDS("rev-parse", "--absolute-git-dir"), arena, &inner->git_dir, err))
+        if (found && !git_output(call, WORDS("rev-parse", "--absolute-git-dir"), arena, &inner->git_dir, err))
             return false;
     }
     return true;
@@ -74,11 +74,11 @@ static bool fetch_submodule(const struct copy *copy, const char *path, struct er
 {
     struct arena *arena = copy->arena;
     const char *origin; /* where relative addresses start */
-    if (git_ask(from_source(copy), GIT_WORDS("config", "remote.origin.url"), arena, &origin, err) &&
-        git_output(in_copy(copy), GIT_WORDS("config", "remote.origin.url", origin ? origin : copy->work_tree), arena,
-                   NULL, err) &&
-        git_output(in_copy(copy), GIT_WORDS("submodule", "--quiet", "update", "--init", "--recursive", "--", path),
-                   arena, NULL, err))
+    if (git_ask(from_source(copy), WORDS("config", "remote.origin.url"), arena, &origin, err) &&
+        git_output(in_copy(copy), WORDS("config", "remote.origin.url", origin ? origin : copy->work_tree), arena, NULL,
+                   err) &&
+        git_output(in_copy(copy), WORDS("submodule", "--quiet", "update", "--init", "--recursive", "--", path), arena,
+                   NULL, err))
         return true;
     error_set_hint(err, "get it into your own repository with 'git submodule update --init --recursive'");
     return FAIL_WITHIN(err, "the submodule %s is not here, and cannot be fetched", path);
@@ -89,7 +89,7 @@ static bool copy_submodule(const struct copy *outer, const char *common_dir, con
 {
     struct arena *arena = outer->arena;
     const char *entry;
-    if (!git_ask(from_source(outer), GIT_WORDS("ls-tree", outer->commit, "--", path), arena, &entry, err))
+    if (!git_ask(from_source(outer), WORDS("ls-tree", outer->commit, "--", path), arena, &entry, err))
         return false;
     struct str rest = str_of(entry), commit;
     if (!str_take_prefix(&rest, "160000 commit ") || !str_next_word(&rest, &commit))
@@ -111,7 +111,7 @@ static bool copy_submodules(const struct copy *copy, const char *common_dir, str
     struct arena *arena = copy->arena;
     const char *paths = NULL;
     if (file_exists(path_join(arena, copy->folder, ".gitmodules")) &&
-        !git_ask(in_copy(copy), GIT_WORDS("config", "--file", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"),
+        !git_ask(in_copy(copy), WORDS("config", "--file", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"),
                  arena, &paths, err))
         return false;
     for (struct str rest = str_of(paths), line; str_next_piece(&rest, '\n', &line);) {
@@ -127,12 +127,11 @@ static bool copy_commit(const struct copy *copy, struct error *err)
 {
     const char *common_dir;
     if (!folder_create(copy->folder, err) ||
-        !git_output(from_source(copy), GIT_WORDS("rev-parse", "--git-common-dir"), copy->arena, &common_dir, err))
+        !git_output(from_source(copy), WORDS("rev-parse", "--git-common-dir"), copy->arena, &common_dir, err))
         return false;
     common_dir = path_join(copy->arena, copy->folder, common_dir);
     return make_repository(copy, common_dir, err) &&
-           git_output(from_source(copy), GIT_WORDS("read-tree", "--reset", "-u", copy->commit), copy->arena, NULL,
-                      err) &&
+           git_output(from_source(copy), WORDS("read-tree", "--reset", "-u", copy->commit), copy->arena, NULL, err) &&
            copy_submodules(copy, common_dir, err);
 }
 

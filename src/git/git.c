@@ -91,8 +91,8 @@ bool repository_find(struct supervisor *supervisor, const char *folder, struct a
 {
     const char *out;
     if (!git_output((struct git_call){supervisor, folder},
-                    GIT_WORDS("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir",
-                              "--is-shallow-repository"),
+                    WORDS("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir",
+                          "--is-shallow-repository"),
                     arena, &out, err)) {
         if (!err->hint)
             error_set_hint(err, "call assay from inside the repository whose commits it is to compare");
@@ -118,10 +118,10 @@ static bool find_commit(const struct repository *repository, const char *revisio
     *commit = NULL;
     /* In two steps, since ":/text" would take a suffix for a part of the text. */
     if (*revision && !strchr("-^", *revision) &&
-        !git_ask(git_in(repository), GIT_WORDS("rev-parse", "--verify", "--quiet", revision), arena, &object, err))
+        !git_ask(git_in(repository), WORDS("rev-parse", "--verify", "--quiet", revision), arena, &object, err))
         return false;
     return !object || git_ask(git_in(repository),
-                              GIT_WORDS("rev-parse", "--verify", "--quiet", arena_printf(arena, "%s^{commit}", object)),
+                              WORDS("rev-parse", "--verify", "--quiet", arena_printf(arena, "%s^{commit}", object)),
                               arena, commit, err);
 }
 
@@ -148,7 +148,7 @@ bool repository_describe(const struct repository *repository, const char *commit
                          const char **description, struct error *err)
 {
     const char *text;
-    if (!git_output(git_in(repository), GIT_WORDS("log", "-1", "--date=short", "--format=%s (%an, %ad)", commit, "--"),
+    if (!git_output(git_in(repository), WORDS("log", "-1", "--date=short", "--format=%s (%an, %ad)", commit, "--"),
                     arena, &text, err))
         return false;
     *description = arena_printf(arena, "%s %s", commit_short(arena, commit), text);

@@ -37,8 +37,6 @@ struct git_call {
     const char *index;   /* if set, in place of the repository's own */
 };
 
-#define GIT_WORDS(...) (&(struct texts){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))})
-
 /* *out, if out is not NULL, gets what git printed, less the last line end. A failure is an error in git's words. */
 MUST_CHECK bool git_output(struct git_call call, const struct texts *words, struct arena *arena, const char **out,
                            struct error *err);

@@ -27,9 +27,9 @@ bool lineage_span(const struct repository *repository, const char *old, const ch
                   struct span *span, struct error *err)
 {
     const char *range = arena_printf(arena, "%s..%s", old, new), *count, *roots;
-    if (!git_ask(git_in(repository), GIT_WORDS("merge-base", old, new), arena, &span->base, err) ||
-        !git_output(git_in(repository), GIT_WORDS("rev-list", "--count", range, "--"), arena, &count, err) ||
-        !git_output(git_in(repository), GIT_WORDS("rev-list", "--max-parents=0", range, "--"), arena, &roots, err))
+    if (!git_ask(git_in(repository), WORDS("merge-base", old, new), arena, &span->base, err) ||
+        !git_output(git_in(repository), WORDS("rev-list", "--count", range, "--"), arena, &count, err) ||
+        !git_output(git_in(repository), WORDS("rev-list", "--max-parents=0", range, "--"), arena, &roots, err))
         return false;
     span->count = strtoul(count, NULL, 10);
     if (repository->is_shallow && (*roots || !span->base)) {

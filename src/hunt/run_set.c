@@ -104,7 +104,7 @@ bool run_set_find(const struct texts *paths, struct arena *arena, struct run_set
 {
     AUTO_ARENA scratch = {0};
     struct search search = {set, &scratch};
-    const struct texts usual = {(const char *[]){"assay-runs"}, 1};
+    const struct texts usual = TEXTS("assay-runs");
     *set = (struct run_set){arena};
     paths = paths->count ? paths : &usual;
     FOR_EACH (given, paths) {

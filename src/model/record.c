@@ -18,7 +18,7 @@ bool record_is_complete(const struct record *record)
 
 struct value record_get_provenance(const struct record *record, const char *section, const char *name)
 {
-return value_get(value_get(value_map(record->provenance), section), name);
+    return value_get(value_get(value_map(record->provenance), section), name);
 }
 
 struct request_record request_copy(struct arena *arena, const struct request_record *request)

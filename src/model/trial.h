@@ -96,7 +96,7 @@ static inline bool trial_failed(const struct trial *trial)
 /* A failure that still counts, and is not tolerated. */
 static inline bool trial_fails_run(const struct trial *trial)
 {
-return trial->kind != TRIAL_SUPERSEDED && trial_failed(trial) && !trial->tolerated;
+    return trial->kind != TRIAL_SUPERSEDED && trial_failed(trial) && !trial->tolerated;
 }
 
 /* The position of name among names, or NO_INDEX: for reading an enum back. */

@@ -73,7 +73,7 @@ static bool check_values(const struct entry *axis, const struct values *values, 
 
 /* The values of one axis, after --set. variant is NULL for the top-level matrix. */
 static bool read_axis(struct planner *planner, const struct entry *axis, const struct variant_spec *variant,
-                       struct values *values, struct error *err)
+                      struct values *values, struct error *err)
 {
     const char *setting = setting_of_axis(planner, variant, axis->name);
     *values = (struct values){0};

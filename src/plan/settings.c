@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-enum {  MOST_JOBS = 1024, DEFAULT_WINDOW = 10, FEWEST_IN_A_BLOCK = 10 };
+enum { MOST_JOBS = 1024, DEFAULT_WINDOW = 10, FEWEST_IN_A_BLOCK = 10 };
 
 struct value planner_setting(struct planner *planner, const char *name)
 {

@@ -17,4 +17,3 @@ MUST_CHECK bool capture_run(struct supervisor *supervisor, const struct texts *a
 /* Like capture_run, but anything other than exit code 0 is an error, in the program's own words. */
 MUST_CHECK bool capture_output(struct supervisor *supervisor, const struct texts *argv, const struct launch *how,
                                struct arena *arena, const char **out, struct error *err);
-

@@ -79,7 +79,7 @@ struct outcome {
 
 static inline bool outcome_succeeded(const struct outcome *outcome)
 {
-return outcome->ending == ENDING_EXITED && outcome->exit_code == 0;
+    return outcome->ending == ENDING_EXITED && outcome->exit_code == 0;
 }
 
 /* "exit code 3", "killed by SIGSEGV", "timed out", "cannot start x: No such file or directory" */

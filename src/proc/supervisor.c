@@ -178,7 +178,8 @@ bool slot_launch(struct slot *slot, const struct launch *launch, struct error *e
     whole.err.path = as_seen_from_assay(&slot->scratch, whole.err.path);
     if (!whole.program && !whole.builtin) {
         struct texts environment = environment_for(&slot->scratch, launch);
-        whole.program = program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&environment, "PATH"));
+        whole.program =
+            program_find(&slot->scratch, whole.argv.items[0], whole.cwd, environment_get(&environment, "PATH"));
     }
     request_write_launch(&slot->message, &whole);
     slot->is_busy = slot_send(slot, buffer_str(&slot->message));

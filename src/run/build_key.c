@@ -112,7 +112,7 @@ const char *build_key(const struct runner *runner, const struct repository *repo
     bindings.run_folder = RUN_FOLDER;
     bindings.checkout = CHECKOUT;
     bindings.checkout_prefix = repository->prefix;
-    json_put_texts(&json, NULL, GIT_WORDS(bindings.variant->commit, repository->common_dir, repository->prefix));
+    json_put_texts(&json, NULL, WORDS(bindings.variant->commit, repository->common_dir, repository->prefix));
     json_put_text(&json, NULL, runner->host);
 
     struct steps steps = recipe_steps(&bindings, "build");

@@ -18,8 +18,7 @@ static const struct variant_outline *variant_at(const struct runner *runner, siz
 /* What lies in the run folder is recorded by its path below it. */
 static const char *recorded_tree(const struct runner *runner, size_t index, const char **prefix)
 {
-    struct value known =
-        record_get_provenance(runner->record, "revisions", variant_at(runner, index)->name);
+    struct value known = record_get_provenance(runner->record, "revisions", variant_at(runner, index)->name);
     *prefix = value_get_text(known, "subfolder");
     return value_get_text(known, "checkout");
 }

@@ -8,7 +8,6 @@
 
 #include <math.h>
 
-
 struct hook_call {
     struct worker *worker;
     struct hook_target target;

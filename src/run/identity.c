@@ -105,7 +105,7 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
             lane->fingerprint = arena_text(&run->arena, fingerprint);
     }
     if (!is_unchanged)
-lane->programs = texts_copy(&run->arena, programs);
+        lane->programs = texts_copy(&run->arena, programs);
     const struct outline *outline = &runner->plan->outline;
     if (lane->is_identified || !bindings->round || outline->variants.count == 1 ||
         outline->variants.items[lane->variant_index].is_control)

@@ -1,7 +1,8 @@
 /* What the parts of a run share.
  *
  * With several jobs, each worker is a thread. Only the one that holds the turn runs; it gives the turn up while it
- * waits for a process, a pause or the other workers, and at no other time. So the record, the Lua state and the regexes need no locks of their own.
+ * waits for a process, a pause or the other workers, and at no other time. So the record, the Lua state and the regexes
+ * need no locks of their own.
  */
 #pragma once
 

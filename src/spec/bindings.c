@@ -10,11 +10,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define TEXTS(...)                                                                                                     \
-    {                                                                                                                  \
-        (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))                                       \
-    }
-
 const struct texts builtin_names =
     TEXTS("case", "variant", "round", "warmup_index", "args", "env", "dir", "now_ns", "timeout");
 const struct texts judged_names = TEXTS("exit_code", "rows", "status", "failure");

@@ -43,7 +43,8 @@ size_t loader_pick_kind(struct loader *loader, const struct node *map, const cha
 void loader_refuse_keys(struct loader *loader, const struct node *map, const char *keys, const char *kind);
 
 /* A problem that says that name is none of levels, the variants' own maps. */
-void loader_refuse_variant(struct loader *loader, const struct node *levels, const char *name, struct position at, const char *context);
+void loader_refuse_variant(struct loader *loader, const struct node *levels, const char *name, struct position at,
+                           const char *context);
 /* Calls visit for the top level, each variant as written, and the evidence. */
 void loader_visit_levels(struct loader *loader, void (*visit)(struct loader *loader, const struct node *level));
 

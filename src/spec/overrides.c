@@ -61,7 +61,7 @@ static bool check_variant(struct loader *loader, const struct node *levels, cons
 {
     if (!one->variant || node_entry(levels, one->variant))
         return true;
-loader_refuse_variant(loader, levels, one->variant, (struct position){0}, one->option);
+    loader_refuse_variant(loader, levels, one->variant, (struct position){0}, one->option);
     return false;
 }
 

@@ -15,7 +15,8 @@ struct value setting_scalar(struct arena *arena, const char *text)
 
 bool setting_is_boolean(struct arena *arena, const struct node *node)
 {
-return node && node->kind == NODE_SCALAR && !node->is_quoted && setting_scalar(arena, node->text).kind == VALUE_BOOL;
+    return node && node->kind == NODE_SCALAR && !node->is_quoted &&
+           setting_scalar(arena, node->text).kind == VALUE_BOOL;
 }
 
 struct texts setting_texts(struct arena *arena, struct value value)

@@ -68,7 +68,7 @@ struct value request_option(const struct request_record *request, const char *na
 
 bool request_uses_slurm(const struct request_record *request)
 {
-return request_option(request, "slurm").kind != VALUE_NIL;
+    return request_option(request, "slurm").kind != VALUE_NIL;
 }
 
 struct value loader_evaluate(struct loader *loader, const struct node *node)

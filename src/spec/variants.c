@@ -44,12 +44,12 @@ static void apply_overrides(struct arena *arena, struct node *launch, struct ove
     merge_into(arena, launch, "env", overrides.env);
 }
 
-void loader_refuse_variant(struct loader *loader, const struct node *levels, const char *name,
-                                   struct position at, const char *context)
+void loader_refuse_variant(struct loader *loader, const struct node *levels, const char *name, struct position at,
+                           const char *context)
 {
     struct texts names = {0};
-FOR_EACH (level, &levels->entries)
-ARRAY_ADD(loader->arena, &names, level->name);
+    FOR_EACH (level, &levels->entries)
+        ARRAY_ADD(loader->arena, &names, level->name);
     suggest_hint(problem_at(loader->problems, at, "%s: there is no variant '%s'", context, name), name, &names,
                  "the variants are");
 }
@@ -106,7 +106,8 @@ static void check_booleans(struct loader *loader, const struct node *level)
     FOR_EACH (param, &node_as_map(node_get(level, "params"))->entries) {
         const struct node *fallback = node_get(node_get(loader->root, "params"), param->name), *given = param->node;
         bool wants_boolean = setting_is_boolean(loader->arena, fallback);
-        bool may_be_boolean = given->is_broken || (given->template && (template_has_placeholders(given->template) || setting_is_boolean(loader->arena, given)));
+        bool may_be_boolean = given->is_broken || (given->template && (template_has_placeholders(given->template) ||
+                                                                       setting_is_boolean(loader->arena, given)));
         if (wants_boolean && !may_be_boolean)
             error_set_hint(problem_at(loader->problems, given->at, "the param '%s' is a boolean", param->name),
                            "write true or false, without quotes");

@@ -250,8 +250,8 @@ bool format_read_line(struct str text, struct arena *arena, struct line *line, s
             line->event.kind = i;
         else
             line->kind = i - EVENT_KIND_COUNT + LINE_WRITER;
-        return layout_read(json, &(struct layout){0, (struct layout_slot[]){line_number, line_contents[i]}, 2}, arena, line,
-                           err);
+        return layout_read(json, &(struct layout){0, (struct layout_slot[]){line_number, line_contents[i]}, 2}, arena,
+                           line, err);
     }
     return FAIL(err, "it holds a kind of event that only a newer assay knows");
 }

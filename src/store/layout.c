@@ -168,7 +168,8 @@ static bool read_scalar(struct value json, const struct layout_slot *slot, char 
     }
 }
 
-static bool read_slot(struct value json, const struct layout_slot *slot, struct arena *arena, char *place, struct error *err)
+static bool read_slot(struct value json, const struct layout_slot *slot, struct arena *arena, char *place,
+                      struct error *err)
 {
     if (slot->type == SLOT_STRUCT)
         return layout_read(json, slot->layout, arena, place, err);

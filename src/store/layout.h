@@ -42,7 +42,7 @@ struct layout {
 
 #define LAYOUT(type, ...)                                                                                              \
     {                                                                                                                  \
-        sizeof(type), (const struct layout_slot[]){__VA_ARGS__}, COUNT_OF(((const struct layout_slot[]){__VA_ARGS__}))               \
+        sizeof(type), (const struct layout_slot[]){__VA_ARGS__}, COUNT_OF(((const struct layout_slot[]){__VA_ARGS__})) \
     }
 
 /* Appends "name":value for each member, with commas between them and no braces around them. */

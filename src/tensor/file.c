@@ -8,11 +8,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static void close_at(void *fd)
-{
-    file_close_at(fd);
-}
-
 static const struct header_format *detect_format(const struct tensor_file *file, struct str prefix)
 {
     const struct header_format *formats[] = {&npy_format, &safetensors_format};
@@ -65,7 +60,7 @@ bool tensor_file_open(const char *path, struct arena *arena, struct tensor_file 
     *file = (struct tensor_file){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (file->fd < 0)
         return FAIL_ERRNO(err, "cannot open %s", path);
-    arena_on_release(arena, close_at, arena_copy(arena, &file->fd, 1, sizeof file->fd));
+    file_close_with(arena, file->fd);
     struct stat status;
     if (fstat(file->fd, &status) != 0)
         return FAIL_ERRNO(err, "cannot read %s", path);

@@ -365,7 +365,8 @@ TEST(random_records_come_back)
         assert_true(store_close(store, &err));
         assert_folder_holds(&record);
         struct store *copy_store;
-assert_true(store_create(path_join(&dice.arena, record.folder, "copy"), &record, &copy_store, &err) && store_close(copy_store, &err));
+        assert_true(store_create(path_join(&dice.arena, record.folder, "copy"), &record, &copy_store, &err) &&
+                    store_close(copy_store, &err));
         assert_folder_holds(&record);
         record_release(&record);
         arena_release(&dice.arena);

@@ -10,7 +10,7 @@ static bool read_request(const struct invocation *call, struct bisect_session *s
         return bisect_request_read(call, &session->request, err);
     bool has_more = call->operands.count || call->trailing.count;
     FOR_EACH (given, &call->options)
-        has_more |= !texts_contain(GIT_WORDS("resume", "quiet", "verbose"), given->row->name);
+        has_more |= !texts_contain(WORDS("resume", "quiet", "verbose"), given->row->name);
     if (has_more)
         return FAIL(err, "--resume goes on with the revisions and options that the bisect began with; give no others");
     return bisect_request_load(session->folder, call->arena, &session->request, err);

@@ -9,21 +9,13 @@
     "! . : { alias bg break case cd command continue eval exec exit export fg for getopts hash if jobs read readonly " \
     "return set shift source times trap type ulimit umask unalias unset until wait while"
 
-static bool is_among(struct str word, const char *words)
-{
-    for (struct str rest = str_of(words), known; str_next_word(&rest, &known);)
-        if (str_equal(word, known))
-            return true;
-    return false;
-}
-
 bool shell_is_named(const char *text)
 {
     AUTO_ARENA arena = {0};
     struct str rest = str_of(text), word;
     if (str_is(rest, "none") || str_is(rest, "default"))
         return true;
-    if (!str_next_word(&rest, &word) || !is_among(str_of(path_name(arena_str(&arena, word))), SHELLS))
+    if (!str_next_word(&rest, &word) || !str_is_among(str_of(path_name(arena_str(&arena, word))), SHELLS))
         return false;
     while (str_next_word(&rest, &word)) {
         bool is_short = !str_starts_with(word, "--");
@@ -59,7 +51,7 @@ const char *shell_need(struct arena *arena, const char *command)
     str_next_word(&rest, &first);
     if (syntax)
         return *syntax == '\n' ? "has several lines" : arena_printf(arena, "holds shell syntax (%c)", *syntax);
-    if (is_among(first, BUILTINS))
+    if (str_is_among(first, BUILTINS))
         return "starts with a shell builtin";
     return shell_is_assignment(first) ? "starts with an assignment" : NULL;
 }

@@ -59,8 +59,7 @@ bool commit_orders_find(const struct history_request *request, const struct hist
 {
     AUTO_ARENA scratch = {0};
     struct commits commits = commits_of(history, &scratch);
-    struct texts folders = request->repository ? (struct texts){(const char *[]){request->repository}, 1}
-                                               : folders_to_ask(history, &scratch);
+    struct texts folders = request->repository ? *WORDS(request->repository) : folders_to_ask(history, &scratch);
     *orders = (struct commit_orders){0};
     for (size_t i = 0; i < folders.count && commits.list.count; i++) {
         AUTO_ERROR ignored = {0};

@@ -47,7 +47,7 @@ static const char *command_from(struct arena *arena, const struct history_run *r
     const char *folder = run->request.folder, *command = shell_join(arena, words);
     if (!folder || text_equal(folder, path_current(arena)) || !file_is_folder(folder))
         return command;
-    return arena_printf(arena, "%s && %s", shell_join(arena, GIT_WORDS("cd", folder)), command);
+    return arena_printf(arena, "%s && %s", shell_join(arena, WORDS("cd", folder)), command);
 }
 
 static const char *as_pattern(struct arena *arena, const char *name)
@@ -64,20 +64,20 @@ static void add_spec(struct arena *arena, struct texts *words, const struct seri
     static const char *const kept[] = {"set", "env"};
     const struct history_run *run = reading->run;
     struct value options = value_map(run->request.options);
-    add_words(arena, words, GIT_WORDS("--spec", run->request.spec_path));
+    add_words(arena, words, WORDS("--spec", run->request.spec_path));
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         struct values given = value_get_list(options, kept[i]);
         FOR_EACH (value, &given)
-            add_words(arena, words, GIT_WORDS(arena_printf(arena, "--%s", kept[i]), value_display(arena, *value)));
+            add_words(arena, words, WORDS(arena_printf(arena, "--%s", kept[i]), value_display(arena, *value)));
     }
     if (run->case_count > 1 || value_get(options, "only").kind != VALUE_NIL ||
         value_get(options, "slice").kind != VALUE_NIL)
-        add_words(arena, words, GIT_WORDS("--only", as_pattern(arena, series->case_name)));
+        add_words(arena, words, WORDS("--only", as_pattern(arena, series->case_name)));
     if (run->variant_count > 1 || value_get(options, "variants").kind != VALUE_NIL)
-        add_words(arena, words, GIT_WORDS("--variants", reading->variant));
+        add_words(arena, words, WORDS("--variants", reading->variant));
     if (series->keys.count)
-        add_words(arena, words, GIT_WORDS("--series", as_pattern(arena, members_display(arena, &series->keys))));
-    add_words(arena, words, GIT_WORDS("--metric", series->metric.name));
+        add_words(arena, words, WORDS("--series", as_pattern(arena, members_display(arena, &series->keys))));
+    add_words(arena, words, WORDS("--metric", series->metric.name));
     struct values arguments = value_get_list(options, "args");
     if (arguments.count)
         ARRAY_ADD(arena, words, "--");
@@ -127,11 +127,11 @@ static struct texts commands_for(struct arena *arena, const struct series *serie
     if (!suspect->good->commit || !suspect->bad->commit || suspect->good->commit == suspect->bad->commit ||
         run->origin != ORIGIN_RUN) {
         ARRAY_ADD(arena, &commands,
-                  shell_join(arena, GIT_WORDS("assay", "diff", last_run(suspect->good)->folder, run->folder)));
+                  shell_join(arena, WORDS("assay", "diff", last_run(suspect->good)->folder, run->folder)));
         return commands;
     }
     const char *good = commit_short(arena, suspect->good->commit), *bad = commit_short(arena, suspect->bad->commit);
-    add_words(arena, &bisect, GIT_WORDS("assay", "bisect", good, bad));
+    add_words(arena, &bisect, WORDS("assay", "bisect", good, bad));
     if (run->request.spec_path) {
         add_spec(arena, &bisect, series, last_reading(suspect->bad));
         ARRAY_ADD(arena, &commands, command_from(arena, run, &bisect));
@@ -139,13 +139,13 @@ static struct texts commands_for(struct arena *arena, const struct series *serie
     }
     const char *build = NULL;
     struct texts as_typed = time_words(arena, &run->request.argv, &build);
-    add_words(arena, &time, GIT_WORDS("assay", "time", "--git", arena_printf(arena, "%s,%s", good, bad)));
+    add_words(arena, &time, WORDS("assay", "time", "--git", arena_printf(arena, "%s,%s", good, bad)));
     add_words(arena, &time, &as_typed);
     ARRAY_ADD(arena, &commands, command_from(arena, run, &time));
     if (build)
-        add_words(arena, &bisect, GIT_WORDS("--build", build));
+        add_words(arena, &bisect, WORDS("--build", build));
     if (!text_equal(series->metric.name, "wall"))
-        add_words(arena, &bisect, GIT_WORDS("--metric", series->metric.name));
+        add_words(arena, &bisect, WORDS("--metric", series->metric.name));
     ARRAY_ADD(arena, &bisect, "--");
     add_words(arena, &bisect, &series->argv);
     if (series->argv.count && system_field_find(series->metric.name))

@@ -30,8 +30,7 @@ static const char *command_text(struct arena *arena, const struct command_line *
         if (variable->value.kind != VALUE_NIL)
             ARRAY_ADD(arena, &parts,
                       arena_printf(arena, "%s=%s", variable->name,
-                                   shell_join(arena, &(struct texts){
-                                                         (const char *[]){value_display(arena, variable->value)}, 1})));
+                                   shell_join(arena, WORDS(value_display(arena, variable->value)))));
     ARRAY_ADD(arena, &parts, shell_join(arena, &command->argv));
     return prose_text(arena, texts_join(arena, &parts, " "));
 }

@@ -17,8 +17,7 @@ static void tell_incomplete(struct story *story)
               count_text(story->arena, record->stopped_cases),
               count_of(story->arena, story->outline->cases.count, "case"), record->folder ? " To finish it:" : "");
     if (record->folder)
-        story_add(story, BLOCK_COMMAND, TONE_PLAIN,
-                  shell_join(story->arena, &(struct texts){(const char *[]){"assay", "resume", record->folder}, 3}));
+        story_add(story, BLOCK_COMMAND, TONE_PLAIN, shell_join(story->arena, WORDS("assay", "resume", record->folder)));
 }
 
 /* "3 of 200 trials". The 200 are the timed ones, as in the title, so they are left out if others failed. */

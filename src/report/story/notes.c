@@ -138,7 +138,7 @@ static void tell_where_the_rest_is(struct story *story)
     story_add(story, BLOCK_PARAGRAPH, TONE_PLAIN,
               "Some rows are left out. They are all in the run folder's results.json and CSV files, and in:");
     story_add(story, BLOCK_COMMAND, TONE_PLAIN,
-              shell_join(story->arena, &(struct texts){(const char *[]){"assay", "report", folder, "--verbose"}, 4}));
+              shell_join(story->arena, WORDS("assay", "report", folder, "--verbose")));
 }
 
 /* Without a run's --out, since a run folder is never overwritten. */
