@@ -95,6 +95,8 @@ OUTPUTS = {
                   "extract": [{"json": {"v": "/0"}}]}, "no-data", "200"),
     "max_output": ({"run": "yes", "max_output": "1MiB"}, "output-limit", "max_output"),
     "facts": ({"run": "seq 100001", "evidence": {"facts": {"f": {"set": r"(\d+)"}}}}, "no-data", "100000"),
+    "a fact in a long line": ({"shell": "printf x; " + LONG_LINE + "; echo y",
+                               "evidence": {"facts": {"f": {"count": "xa*y"}}}}, "no-data", "4 MiB"),
 }
 
 
