@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 struct supervisor {
     pid_t pid;
     int control, interrupt_fd;
+    atomic_uint pauses;
 };
 
 struct slot {
@@ -64,9 +66,14 @@ void supervisor_end(struct supervisor *supervisor)
 void supervisor_suspend(struct supervisor *supervisor, bool suspended)
 {
     int saved = errno;
-    if (supervisor)
-        order_send(supervisor->control, suspended ? ORDER_SUSPEND : ORDER_CONTINUE, NULL);
+    supervisor->pauses += suspended;
+    order_send(supervisor->control, suspended ? ORDER_SUSPEND : ORDER_CONTINUE, NULL);
     errno = saved;
+}
+
+unsigned supervisor_pauses(const struct supervisor *supervisor)
+{
+    return supervisor->pauses;
 }
 
 void supervisor_set_interrupt_fd(struct supervisor *supervisor, int fd)

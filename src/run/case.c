@@ -256,6 +256,7 @@ static bool run_round(struct worker *worker, struct case_run *run, struct error 
 {
     struct runner *runner = worker->runner;
     unsigned round = run->round + 1;
+    run->pauses = supervisor_pauses(runner->setup.supervisor);
     double began = clock_seconds();
     if (is_in_blocks(runner))
         run->order[0] = run->block_start;

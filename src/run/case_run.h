@@ -47,7 +47,8 @@ struct case_run {
 
     /* The variants that take turns: all of them, or with `order: blocks` one. */
     size_t block_start, block_end;
-    unsigned round; /* the last that the block has done */
+    unsigned round;  /* the last that the block has done */
+    unsigned pauses; /* the supervisor's count when the round at hand began */
     double block_seconds;
     enum stop_reason block_stop;
 };

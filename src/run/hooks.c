@@ -25,7 +25,7 @@ static void blame(const struct hook_call *call, const char *reason, const char *
 static void add_step_fields(const struct hook_call *call, const char *name, const struct outcome *outcome,
                             const char *log)
 {
-    const struct member measures[] = {{"wall", value_number(outcome->wall)},
+    const struct member measures[] = {{"wall", value_number(outcome->was_suspended ? NAN : outcome->wall)},
                                       {"cpu", value_number(outcome->user + outcome->sys)},
                                       {"max_rss", value_number(outcome->max_rss)}};
     for (size_t i = 0; i < COUNT_OF(measures); i++)
@@ -70,7 +70,11 @@ static bool run_command(const struct hook_call *call, const struct step *step, s
               errors ? errors : out);
     else if (step->name)
         add_step_fields(call, step->name, &outcome, out);
-    return true;
+    /* The steps around a trial are run again with its round. */
+    bool is_lost = step->name && outcome.was_suspended && !str_is_among(str_of(call->hook), "before after");
+    return !is_lost || runner_note(worker->runner, NOTE_WARNING, err,
+                                   "The step %s was suspended, so its %s_wall is left out. Start a new run to get it.",
+                                   step->name, step->name);
 }
 
 bool hook_run(struct worker *worker, struct hook_target target, struct bindings *bindings, const char *hook,

@@ -288,6 +288,13 @@ static bool finish(struct attempt *attempt, const struct hook_result *before, st
     return true;
 }
 
+/* A pause in a hook or between two trials parts a round's trials too. */
+static bool round_was_paused(const struct attempt *attempt)
+{
+    return attempt->trial.kind == TRIAL_TIMED && attempt->lane->repeats < MOST_REPEATS &&
+           supervisor_pauses(attempt->runner->setup.supervisor) != attempt->run->pauses;
+}
+
 bool lane_run_trial(struct worker *worker, struct case_run *run, struct lane *lane, enum trial_kind kind,
                     unsigned number, enum trial_end *end, struct error *err)
 {
@@ -306,6 +313,7 @@ bool lane_run_trial(struct worker *worker, struct case_run *run, struct lane *la
         return false;
     if (is_abandoned || attempt.was_stopped)
         return attempt_clear_up(&attempt, err);
+    attempt.was_suspended |= round_was_paused(&attempt);
     *end = attempt.was_suspended ? TRIAL_SUSPENDED : TRIAL_RECORDED;
     return attempt_conclude(&attempt, err);
 }

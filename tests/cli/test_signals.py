@@ -135,6 +135,30 @@ def test_ctrl_z_stops_the_trial_and_its_round_is_run_again(assay):
     assert {summary["n"] for summary in results["summaries"]} == {3}
 
 
+def run_with_a_pause(assay, spec, stage):
+    assay.spec(spec)
+    process = start_held(assay, stage)
+    suspend(process)
+    let_go(assay, stage)
+    process.send_signal(signal.SIGCONT)
+    assert ended(process)[0] == 0
+    return report(assay)
+
+
+@pytest.mark.parametrize("hook", ["before", "after"])
+def test_ctrl_z_in_a_hook_parts_a_round_so_it_is_run_again(assay, hook):
+    results = run_with_a_pause(assay, {"variants": {"a": {}, "b": {}}, "rounds": 3, "order": "listed", "run": "true",
+                                       hook: {"shell": hold("hook-{round}-{variant}")}}, "hook-2-b")
+    assert places(results) == ALL and places(results, "superseded") == ALL[2:4]
+
+
+def test_a_suspended_build_step_has_no_wall_time(assay):
+    results = run_with_a_pause(assay, {"build": {"name": "make", "shell": hold("build")}, "run": "true"}, "build")
+    fields = results["trials"][0]["fields"]
+    assert "make_cpu" in fields and "make_wall" not in fields
+    assert any("make_wall is left out" in warning for warning in results["warnings"])
+
+
 def test_a_timeout_waits_while_assay_is_suspended(assay):
     assay.spec({"shell": hold("trial"), "timeout": 2})
     process = start_held(assay, "trial")
