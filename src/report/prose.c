@@ -50,7 +50,7 @@ const char *prose_sentence(struct arena *arena, const char *text)
 static const char *list(struct arena *arena, const struct texts *items, size_t most, bool are_names)
 {
     AUTO_BUFFER text = {0};
-    size_t shown = items->count <= most + 1 ? items->count : most;
+    size_t shown = items->count > most && items->count - most > 1 ? most : items->count;
     for (size_t i = 0; i < shown; i++) {
         buffer_add(&text, i == 0 ? "" : i + 1 == items->count ? " and " : ", ");
         buffer_add(&text, are_names ? prose_name(arena, items->items[i]) : items->items[i]);

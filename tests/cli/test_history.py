@@ -132,6 +132,25 @@ def test_the_runs_of_one_commit_give_one_value(assay):
     assert "Too few points" in assay("history").stdout
 
 
+def test_runs_with_other_settings_or_units_are_not_pooled(assay):
+    first, second = make_commits(assay, 2)
+    measure(assay, 100, commit=first)
+    measure(assay, 100, commit=second)
+    measure(assay, 1000, "--env", "BIG=1")
+    found = history(assay)
+    assert values(one(found["series"])) == [100, 100] and "different --set" in found["notes"][0]
+    assay.spec({**SPEC, "metrics": {"cost": {"unit": "us"}}})
+    measure(assay, 100)
+    assert any("unit has changed" in note for note in history(assay)["notes"])
+
+
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_a_suspect_says_what_else_changed(assay, form):
+    for number, commit in enumerate(make_commits(assay, 14)):
+        measure(assay, *([100] if number < 7 else [130, "--env", "A=1"]), commit=commit)
+    assert "The runs differ in options too" in assay("history", "--format", form).stdout
+
+
 def test_revisions_of_one_run_are_a_history_whose_commands_work(assay):
     commits = make_commits(assay, 12, costs=[f"cost={100 + 20 * (number >= 6)}" for number in range(12)])
     env = {"ASSAY_CACHE_DIR": str(assay.folder / "cache")}

@@ -50,6 +50,34 @@ static void measure_point(struct point *point, const struct series *series)
     point->level = NAN;
 }
 
+static const char *usual_settings(const struct series *series)
+{
+    AUTO_ARENA arena = {0};
+    struct lookup kinds = {0};
+    size_t *counts = ARENA_ARRAY(&arena, size_t, series->readings.count), most = 0;
+    const char *usual = NULL;
+    FOR_EACH (reading, &series->readings) {
+        size_t count = ++counts[lookup_add(&kinds, &arena, str_of(reading->run->settings), kinds.count)];
+        usual = count > most ? reading->run->settings : usual;
+        most = count > most ? count : most;
+    }
+    return usual;
+}
+
+/* The median over runs of different work would be a value that nobody measured. True if some are left out. */
+static bool keep_one_kind_of_run(struct point *point, const char *usual)
+{
+    const char *kept = point->readings.items[point->readings.count - 1].run->settings;
+    FOR_EACH (reading, &point->readings)
+        kept = reading->run->settings == usual ? usual : kept;
+    size_t count = 0, all = point->readings.count;
+    FOR_EACH (reading, &point->readings)
+        if (reading->run->settings == kept)
+            point->readings.items[count++] = *reading;
+    point->readings.count = count;
+    return count < all;
+}
+
 static void gather_points(struct arena *arena, struct series *series, bool by_run)
 {
     AUTO_ARENA scratch = {0};
@@ -62,8 +90,11 @@ static void gather_points(struct arena *arena, struct series *series, bool by_ru
             ARRAY_ADD(arena, &series->points, (struct point){.commit = reading->commit, .is_dirty = reading->is_dirty});
         ARRAY_ADD(arena, &series->points.items[index].readings, *reading);
     }
-    FOR_EACH (point, &series->points)
+    const char *usual = usual_settings(series);
+    FOR_EACH (point, &series->points) {
+        series->has_mixed_settings |= keep_one_kind_of_run(point, usual);
         measure_point(point, series);
+    }
 }
 
 static size_t position_in(const struct lookup *order, const struct point *point)
@@ -134,7 +165,7 @@ static void choose_searched(struct series *series, bool by_run)
 
 /* How many series each note is about. */
 struct census {
-    size_t unplaced, moving, left_out, dirty_searched, gaps, searched;
+    size_t unplaced, moving, mixed, namesakes, left_out, dirty_searched, gaps, searched;
 };
 
 static void count_series(struct census *census, const struct series *series, bool by_run)
@@ -148,6 +179,8 @@ static void count_series(struct census *census, const struct series *series, boo
     }
     census->unplaced += is_unplaced;
     census->moving += series->has_moving_reference;
+    census->mixed += series->has_mixed_settings;
+    census->namesakes += series->has_namesake;
     census->left_out += leaves_out;
     census->dirty_searched += searches_dirty;
     census->gaps += has_gap;
@@ -171,6 +204,10 @@ static void add_notes(struct history *history, const struct census *census, cons
              "points that git cannot place stand in the order of time. Give --repo a clone that has every commit.");
     add_note(history, census->moving,
              "the reference is not the same in every run, so the values are medians, and move with the machine.");
+    add_note(history, census->mixed,
+             "one commit has runs with different --set, --env or arguments, and only those of the usual kind count. "
+             "Keep each kind in a folder of its own.");
+    add_note(history, census->namesakes, "the metric's unit has changed, and the runs of each unit are kept apart.");
     add_note(history, census->gaps, "some runs have no ratio to the reference. --absolute shows their medians.");
     add_note(history, census->left_out,
              "runs of a dirty tree or of no commit are marked, and left out of the search for steps.");

@@ -69,6 +69,8 @@ struct series {
     struct texts argv;         /* what it launched last, if `assay time` made it */
     const char *reference;     /* that its values are ratios to; NULL if they are medians */
     bool has_moving_reference; /* and so has medians */
+    bool has_mixed_settings;   /* at one commit, so that some runs are left out */
+    bool has_namesake;         /* that differs only in its unit */
     enum series_order order;
     ARRAY_OF(struct reading) readings;
     ARRAY_OF(struct point) points;

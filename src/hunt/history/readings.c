@@ -13,7 +13,7 @@ struct collector {
     const struct history_request *request;
     struct history *history;
     struct arena *arena;
-    struct lookup texts, series, metrics_seen;
+    struct lookup texts, series, series_of_any_unit, metrics_seen;
     struct texts metric_names;
     struct texts empty_runs;
 };
@@ -163,19 +163,19 @@ static struct series *series_for(const struct visit *visit, const struct summary
     struct series series = {intern(collector, outline->name), machine,
                             intern(collector, outline->cases.items[summary->case_index].name),
                             visit->sources[summary->variant_index].name, .metric = metric};
-    const char *identity[] = {series.name,
-                              machine,
-                              series.case_name,
-                              series.variant,
-                              metric.name,
-                              metric.unit,
-                              intern(collector, buffer_text(&keys))};
+    const char *identity[] = {series.name,    machine,     series.case_name,
+                              series.variant, metric.name, intern(collector, buffer_text(&keys)),
+                              metric.unit};
     size_t next = collector->history->series.count;
     size_t index =
         lookup_add(&collector->series, collector->arena, (struct str){(const char *)identity, sizeof identity}, next);
     if (index == next) {
         series.keys = members_copy(collector->arena, summary->keys);
+        struct str without_unit = {(const char *)identity, sizeof identity - sizeof *identity};
+        size_t first = lookup_add(&collector->series_of_any_unit, collector->arena, without_unit, next);
+        series.has_namesake = first != next;
         ARRAY_ADD(collector->arena, &collector->history->series, series);
+        collector->history->series.items[first].has_namesake = series.has_namesake;
     }
     return &collector->history->series.items[index];
 }
