@@ -23,11 +23,17 @@ bool lineage_chain(const struct repository *repository, const char *tip, const s
     return true;
 }
 
+bool lineage_base(const struct repository *repository, const char *one, const char *other, struct arena *arena,
+                  const char **base, struct error *err)
+{
+    return git_ask(git_in(repository), WORDS("merge-base", one, other), arena, base, err);
+}
+
 bool lineage_span(const struct repository *repository, const char *old, const char *new, struct arena *arena,
                   struct span *span, struct error *err)
 {
     const char *range = arena_printf(arena, "%s..%s", old, new), *count, *roots;
-    if (!git_ask(git_in(repository), WORDS("merge-base", old, new), arena, &span->base, err) ||
+    if (!lineage_base(repository, old, new, arena, &span->base, err) ||
         !git_output(git_in(repository), WORDS("rev-list", "--count", range, "--"), arena, &count, err) ||
         !git_output(git_in(repository), WORDS("rev-list", "--max-parents=0", range, "--"), arena, &roots, err))
         return false;

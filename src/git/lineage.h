@@ -17,6 +17,10 @@ struct chain {
 MUST_CHECK bool lineage_chain(const struct repository *repository, const char *tip, const struct texts *known,
                               struct arena *arena, struct chain *chain, struct error *err);
 
+/* The last ancestor that the two share, or NULL. */
+MUST_CHECK bool lineage_base(const struct repository *repository, const char *one, const char *other,
+                             struct arena *arena, const char **base, struct error *err);
+
 struct span {
     const char *base; /* the last ancestor that the two share: old itself, unless they have diverged */
     size_t count;     /* the commits that new has and old lacks */

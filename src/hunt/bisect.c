@@ -56,27 +56,48 @@ static bool compare_ends(struct bisect *bisect, struct error *err)
     return true;
 }
 
-/* Gives RULING_CHANGED, RULING_UNCHANGED, or, for a commit to step around, RULING_OPEN. */
-static bool test(struct bisect *bisect, const char *commit, size_t left, enum ruling *ruling, struct error *err)
+/* What a search looks for: the first commit that gets this ruling, at this gap from the reference. */
+struct aim {
+    const char *reference;
+    double level;
+    enum ruling sought;
+};
+
+static bool ask_side(struct bisect *bisect, struct aim *aim, const char *commit, size_t left, struct answer *answer,
+                     struct error *err)
 {
     double steps = fmax(ceil(log2((double)bisect->span.count)), 2);
-    struct question question = {QUESTION_SIDE, .candidate = commit, .quarry = &bisect->quarry, .level = bisect->level,
-                                .goal = steps / (1 - bisect->confidence)};
+    struct question question = {QUESTION_SIDE,   aim->reference, commit,
+                                &bisect->quarry, aim->level,     steps / (1 - bisect->confidence)};
+    if (!text_equal(aim->reference, bisect->good)) {
+        if (!bisect->ask(bisect, &question, left, answer, err))
+            return false;
+        if (answer->ruling != RULING_REFERENCE_BROKEN)
+            return true;
+        aim->reference = bisect->good;
+    }
+    return ask_of_good(bisect, question, left, answer, err);
+}
+
+/* Gives RULING_CHANGED, RULING_UNCHANGED, or, for a commit to step around, RULING_OPEN. */
+static bool test(struct bisect *bisect, struct aim *aim, const char *commit, size_t left, enum ruling *ruling,
+                 struct error *err)
+{
     struct answer answer;
-    if (!ask_of_good(bisect, question, left, &answer, err))
+    if (!ask_side(bisect, aim, commit, left, &answer, err))
         return false;
     bisect->broken += answer.ruling == RULING_BROKEN;
     bisect->open += answer.ruling == RULING_OPEN;
     /* There are two changes or more. From here on, the search is for the earlier. */
-    if (answer.ruling == RULING_PARTIAL)
-        bisect->level = bisect->ends.gap / 4;
+    if (answer.ruling == RULING_PARTIAL && aim->sought == RULING_CHANGED)
+        aim->level = bisect->ends.gap / 4;
     *ruling = answer.ruling == RULING_PARTIAL  ? RULING_CHANGED
               : answer.ruling == RULING_BROKEN ? RULING_OPEN
                                                : answer.ruling;
     return true;
 }
 
-/* The commits first..last of a chain are in question, and last is known to have the change. */
+/* The commits first..last of a chain are in question, and last is known to be of the kind that is sought. */
 struct window {
     size_t first, last;
 };
@@ -95,17 +116,18 @@ static size_t choose_next(struct window window, const bool *tried)
     return best;
 }
 
-static bool narrow(struct bisect *bisect, const struct chain *chain, struct window *window, struct error *err)
+static bool narrow(struct bisect *bisect, struct aim *aim, const struct chain *chain, struct window *window,
+                   struct error *err)
 {
     bool *tried = ARENA_ARRAY(bisect->arena, bool, chain->count);
     *window = (struct window){0, chain->count - 1};
     for (size_t next; bisect->open < MOST_OPEN_STEPS && (next = choose_next(*window, tried)) != NO_INDEX;) {
         enum ruling ruling;
-        if (!test(bisect, chain->items[next].commit, window->last - window->first + 1, &ruling, err))
+        if (!test(bisect, aim, chain->items[next].commit, window->last - window->first + 1, &ruling, err))
             return false;
         tried[next] = true;
-        window->last = ruling == RULING_CHANGED ? next : window->last;
-        window->first = ruling == RULING_UNCHANGED ? next + 1 : window->first;
+        window->last = ruling == aim->sought ? next : window->last;
+        window->first = ruling != aim->sought && ruling != RULING_OPEN ? next + 1 : window->first;
     }
     return true;
 }
@@ -123,34 +145,42 @@ static bool confirm(struct bisect *bisect, const struct link *link, struct error
     return true;
 }
 
-static bool search(struct bisect *bisect, const struct chain *chain, const struct texts *known, struct error *err);
+static bool search(struct bisect *bisect, struct aim *aim, const struct chain *chain, const struct texts *known,
+                   size_t *place, struct error *err);
 
-/* A branch may have forked before the good commit, and differ from it for an older reason. Its suspect then fails to
- * be confirmed, and the merge itself is. */
-static bool search_branches(struct bisect *bisect, const struct link *merge, const struct texts *known,
+/* A branch lacks what the main line has gained since the two last met, so its commits are compared with that one. */
+static bool search_branches(struct bisect *bisect, double level, const struct link *merge, const struct texts *known,
                             struct error *err)
 {
     struct texts before = {0};
     FOR_EACH (commit, known)
         ARRAY_ADD(bisect->arena, &before, *commit);
     for (size_t i = 1; i < merge->parents.count && bisect->outcome == BISECT_UNCONFIRMED; i++) {
+        const char *tip = merge->parents.items[i], *base;
         struct chain branch;
-        enum ruling ruling = RULING_UNCHANGED;
         ARRAY_ADD(bisect->arena, &before, merge->parents.items[i - 1]);
-        if (!lineage_chain(bisect->repository, merge->parents.items[i], &before, bisect->arena, &branch, err) ||
-            (branch.count && !test(bisect, merge->parents.items[i], branch.count + 1, &ruling, err)) ||
-            (ruling == RULING_CHANGED && !search(bisect, &branch, &before, err)))
+        if (!lineage_chain(bisect->repository, tip, &before, bisect->arena, &branch, err) ||
+            !lineage_base(bisect->repository, merge->parents.items[0], tip, bisect->arena, &base, err))
+            return false;
+        struct aim aim = {base ?: bisect->good, level, RULING_CHANGED};
+        enum ruling ruling = RULING_UNCHANGED;
+        size_t place;
+        if ((branch.count && !test(bisect, &aim, tip, branch.count + 1, &ruling, err)) ||
+            (ruling == RULING_CHANGED && !search(bisect, &aim, &branch, &before, &place, err)))
             return false;
     }
     bisect->merge = bisect->outcome == BISECT_UNCONFIRMED ? NULL : merge->commit;
     return true;
 }
 
-static bool search(struct bisect *bisect, const struct chain *chain, const struct texts *known, struct error *err)
+/* *place is the first commit of the chain that is known to have the change. */
+static bool search(struct bisect *bisect, struct aim *aim, const struct chain *chain, const struct texts *known,
+                   size_t *place, struct error *err)
 {
     struct window window;
-    if (!narrow(bisect, chain, &window, err))
+    if (!narrow(bisect, aim, chain, &window, err))
         return false;
+    *place = window.last;
     if (window.first < window.last) {
         bisect->outcome = BISECT_RANGE;
         for (size_t i = window.first; i <= window.last; i++)
@@ -159,8 +189,58 @@ static bool search(struct bisect *bisect, const struct chain *chain, const struc
     }
     const struct link *link = &chain->items[window.last];
     bisect->outcome = BISECT_UNCONFIRMED;
-    return search_branches(bisect, link, known, err) &&
+    return search_branches(bisect, aim->level, link, known, err) &&
            (bisect->outcome != BISECT_UNCONFIRMED || confirm(bisect, link, err));
+}
+
+enum share_of_whole bisect_share(const struct bisect *bisect)
+{
+    struct interval change = bisect->change.interval, ends = bisect->ends.interval;
+    double slack = fabs(bisect->ends.gap) * LEAST_SHARE / 2;
+    bool is_above = change.low > ends.high + slack, is_below = change.high < ends.low - slack;
+    return !is_above && !is_below ? SHARE_WHOLE : is_above == (bisect->ends.gap > 0) ? SHARE_MORE : SHARE_PART;
+}
+
+static struct chain chain_after(struct chain chain, size_t place)
+{
+    return (struct chain){chain.items + place + 1, chain.count - place - 1};
+}
+
+/* A change beyond that of the ends was taken back later. If a commit took all of it back, *rest becomes what follows
+ * that one; otherwise it becomes empty. */
+static bool skip_past_undoing(struct bisect *bisect, struct chain *rest, struct error *err)
+{
+    struct aim fall = {bisect->good, (bisect->change.gap + bisect->ends.gap) / 2, RULING_UNCHANGED};
+    struct aim rise = {bisect->good, bisect->ends.gap / 2, RULING_CHANGED};
+    struct window window;
+    enum ruling ruling = RULING_CHANGED;
+    if (!narrow(bisect, &fall, rest, &window, err))
+        return false;
+    struct chain later = chain_after(*rest, window.last);
+    if (later.count && !test(bisect, &rise, rest->items[window.last].commit, later.count + 1, &ruling, err))
+        return false;
+    *rest = ruling == RULING_UNCHANGED ? later : (struct chain){0};
+    return true;
+}
+
+static bool search_main_line(struct bisect *bisect, struct aim *aim, struct error *err)
+{
+    struct texts known = {&bisect->good, 1};
+    struct chain rest;
+    if (!lineage_chain(bisect->repository, bisect->bad, &known, bisect->arena, &rest, err))
+        return false;
+    for (size_t place; search(bisect, aim, &rest, &known, &place, err);) {
+        rest = chain_after(rest, place);
+        if (bisect->outcome != BISECT_FOUND || bisect_share(bisect) != SHARE_MORE || !rest.count)
+            return true;
+        if (!skip_past_undoing(bisect, &rest, err))
+            return false;
+        if (!rest.count)
+            return true;
+        ARRAY_ADD(bisect->arena, &bisect->undone, bisect->culprit);
+        bisect->merge = NULL;
+    }
+    return false;
 }
 
 bool bisect_run(struct bisect *bisect, struct error *err)
@@ -171,17 +251,13 @@ bool bisect_run(struct bisect *bisect, struct error *err)
         bisect->outcome = bisect->ends.ruling == RULING_UNCHANGED ? BISECT_ENDS_SAME : BISECT_ENDS_OPEN;
         return true;
     }
-    bisect->level = bisect->ends.gap / 2;
+    struct aim aim = {bisect->good, bisect->ends.gap / 2, RULING_CHANGED};
     enum ruling base = RULING_UNCHANGED;
     if (!text_equal(bisect->span.base, bisect->good) &&
-        !test(bisect, bisect->span.base, bisect->span.count, &base, err))
+        !test(bisect, &aim, bisect->span.base, bisect->span.count, &base, err))
         return false;
-    if (base == RULING_CHANGED) {
-        bisect->outcome = BISECT_DIVERGED;
-        return true;
-    }
-    struct texts known = {&bisect->good, 1};
-    struct chain chain;
-    return lineage_chain(bisect->repository, bisect->bad, &known, bisect->arena, &chain, err) &&
-           search(bisect, &chain, &known, err);
+    if (base != RULING_CHANGED)
+        return search_main_line(bisect, &aim, err);
+    bisect->outcome = BISECT_DIVERGED;
+    return true;
 }

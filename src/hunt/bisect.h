@@ -33,10 +33,13 @@ struct bisect {
     const char *merge; /* that brought the culprit or the suspects in, or NULL */
     bool culprit_is_merge;
     struct texts suspects; /* oldest first */
+    struct texts undone;   /* earlier culprits, whose changes were taken back */
     size_t broken, open;   /* steps that failed, and that ran out of time */
-
-    double level; /* the gap from the good commit that counts as changed */
 };
 
 /* Fill in the members above the results. False means that the search could not go on. */
 MUST_CHECK bool bisect_run(struct bisect *bisect, struct error *err);
+
+/* How a culprit's change compares with that between the ends. */
+enum share_of_whole { SHARE_PART, SHARE_WHOLE, SHARE_MORE };
+enum share_of_whole bisect_share(const struct bisect *bisect);

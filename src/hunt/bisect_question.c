@@ -156,6 +156,8 @@ struct answer question_answer(const struct question *question, const struct reco
     struct answer answer = measure(inquiry);
     if (question->kind == QUESTION_SIDE)
         answer.ruling = find_side(inquiry);
+    double rounding = answer.rounds ? contest_rounding(&inquiry->so_far.pairs, (struct method){.paired = true}) : 0;
+    answer.interval = (struct interval){answer.interval.low - rounding, answer.interval.high + rounding};
     if (inquiry->collection.so_far.disputed) {
         answer.ruling = RULING_BROKEN;
         answer.reason =

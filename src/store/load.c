@@ -252,6 +252,9 @@ bool load_run_file(const char *folder, struct record *record, struct error *err)
         error_set(err, "%s is not a run folder: %s", folder,
                   file_exists(folder) ? "it has no run.json" : "it does not exist");
         err->is_usage = true;
+        if (file_exists(path_join(&record->arena, folder, "bisect.json")))
+            return FAIL_HINT(err,
+                             "it holds a bisect, whose runs are in steps/; 'assay bisect --resume' goes on with it");
         return FAIL_HINT(err, "name the folder that a run wrote, such as assay-runs/NAME/latest");
     }
     AUTO_CLOSE int fd = regular_file_open(path, err);

@@ -33,7 +33,7 @@ def test_a_step_is_found_in_either_direction(assay, repo, tmp_path, before, afte
     assay.write("value", "dirty")
     untouched = repo.snapshot()
     done = assay("bisect", commits[0], "main", "--out", tmp_path / "out", *READ)
-    assert culprit(done) == commits[place] and size in done.stdout and f"Change {place + 1} (Ada" in done.stdout
+    assert culprit(done) == commits[place] and size in done.stdout and f"Change {place + 1} (tests" in done.stdout
     assert repo.snapshot() == untouched and (tmp_path / "out/result.txt").read_text() == done.stdout
     assert len(list((tmp_path / "out/steps").iterdir())) == 5
 
@@ -74,6 +74,21 @@ def test_two_steps_and_a_slow_drift(assay, repo):
     assert "spread over many" in assay("bisect", drift[0], "main", *READ, status=1).stdout
 
 
+def test_a_change_that_was_taken_back_is_not_the_culprit(assay, repo):
+    commits = line(repo, *["100.0"] * 6, *["200.0"] * 4, *["100.0"] * 4, *["110.0"] * 3)
+    done = assay("bisect", commits[0], "main", *READ)
+    assert culprit(done) == commits[14] and f"took back the change of {commits[6][:10]}" in done.stdout
+    halved = line(repo, "100.0", "100.0", "200.0", "200.0", "130.0", "130.0")
+    done = assay("bisect", halved[0], "main", *READ)
+    assert culprit(done) == halved[2] and "more than the whole change" in done.stdout
+
+
+def test_one_step_is_the_whole_change_and_has_the_interval_of_its_printed_digits(assay, repo):
+    exact, rounded = line(repo, 100, 100, 110, 110), line(repo, "10.0", "10.0", "11.0", "11.0")
+    assert "whole change" not in assay("bisect", exact[0], exact[-1], *READ).stdout
+    assert assay("bisect", rounded[0], "main", *READ).stdout.count("+10.0% (+8.9% to +11.1%)") == 2
+
+
 SUM = ["--metric", r"(?<cost>\d+)", "--", "awk '{product = (product ? product : 1) * $1} END {print product}' a b c"]
 
 
@@ -91,6 +106,17 @@ def test_a_culprit_on_a_branch_that_forked_before_the_good_commit(assay, repo):
     merged, _ = merge(repo, "side"), repo.commit()
     done = assay("bisect", good, "main", *SUM)
     assert culprit(done) == side[1] and f"Merged by {merged[:10]}" in done.stdout
+
+
+@pytest.mark.parametrize("fork_runs", [True, False])
+def test_a_branch_that_lacks_a_later_change_of_the_main_line(assay, repo, fork_runs):
+    repo.commit({"a": 25, "b": 1, "c": 1} if fork_runs else {"a": 100, "b": 1})
+    repo.git("checkout", "-qb", "side")
+    side = [repo.commit({"c": 1}), repo.commit({"b": 2}), repo.commit()]
+    repo.git("checkout", "-q", "main")
+    good = repo.commit({"a": 100, "c": 1})
+    merge(repo, "side")
+    assert culprit(assay("bisect", good, "main", *SUM)) == side[1]
 
 
 def test_a_merge_of_two_harmless_branches_is_the_culprit(assay, repo):

@@ -4,9 +4,12 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "cli/messages.h"
+#include "cli/report_output.h"
 #include "report/amount.h"
+#include "report/terminal.h"
 
 #include <math.h>
+#include <unistd.h>
 
 enum { MOST_SUSPECTS_SHOWN = 20 };
 
@@ -99,7 +102,7 @@ static bool add_merge(struct buffer *out, const struct bisect *bisect, struct er
 static bool add_culprit(struct buffer *out, const struct bisect_session *session, struct error *err)
 {
     const struct bisect *bisect = &session->bisect;
-    const struct answer *change = &bisect->change, *ends = &bisect->ends;
+    const struct answer *change = &bisect->change;
     const struct metric *metric = &bisect->quarry.metric;
     if (!add_commit(out, bisect, "The culprit is ", bisect->culprit, err))
         return false;
@@ -109,8 +112,10 @@ static bool add_culprit(struct buffer *out, const struct bisect_session *session
              count_of(bisect->arena, change->rounds, "round"));
     if (bisect->culprit_is_merge)
         add_line(out, "It is a merge, and no commit of the merged branch was shown to have the change by itself.");
-    if (ends->gap > 0 ? change->interval.high < ends->interval.low : change->interval.low > ends->interval.high)
+    if (bisect_share(bisect) == SHARE_PART)
         add_line(out, "That is only a part of the whole change. Bisect before and after it for the rest.");
+    if (bisect_share(bisect) == SHARE_MORE)
+        add_line(out, "That is more than the whole change, so other commits took some of it back.");
     if (!add_merge(out, bisect, err))
         return false;
     add_line(out, "%s", bisect->culprit);
@@ -161,6 +166,9 @@ static bool add_result(struct buffer *out, const struct bisect_session *session,
              quarry_text(session), size_of(bisect, &bisect->ends));
     if (session->other_changes)
         add_line(out, "%zu more of the series changed; choose one with --only or --series.", session->other_changes);
+    FOR_EACH (commit, &bisect->undone)
+        if (!add_commit(out, bisect, "A later commit took back the change of ", *commit, err))
+            return false;
     switch (bisect->outcome) {
     case BISECT_FOUND:
         return add_culprit(out, session, err);
@@ -189,11 +197,22 @@ static bool add_result(struct buffer *out, const struct bisect_session *session,
     return true;
 }
 
+/* A terminal would break a long line within a word or a hash. */
+static void print_lines(struct str text)
+{
+    size_t width = isatty(STDOUT_FILENO) ? style_for(STDOUT_FILENO).width : 0;
+    for (struct str line; text.len && str_next_piece(&text, '\n', &line);)
+        while (line.len) {
+            struct str part = terminal_take_line(&line, width ?: SIZE_MAX);
+            printf("%.*s\n", STR_ARG(part));
+        }
+}
+
 bool tell_result(const struct bisect_session *session, struct error *err)
 {
     AUTO_BUFFER text = {0};
     if (!add_result(&text, session, err))
         return false;
-    fputs(buffer_text(&text), stdout);
+    print_lines(buffer_str(&text));
     return file_replace_with(path_join(session->bisect.arena, session->folder, "result.txt"), buffer_str(&text), err);
 }

@@ -16,11 +16,6 @@ static bool read_request(const struct invocation *call, struct bisect_session *s
     return bisect_request_load(session->folder, call->arena, &session->request, err);
 }
 
-static const char *quoted(const struct invocation *call, const char *word)
-{
-    return shell_join(call->arena, &(struct texts){&word, 1});
-}
-
 static int find_culprit(const struct invocation *call, struct error *err)
 {
     struct bisect_session session = {.call = call};
@@ -37,14 +32,15 @@ static int find_culprit(const struct invocation *call, struct error *err)
     if (interrupt->signal) {
         error_release(err);
         print_notice("Stopped by signal %d. Go on with: assay bisect --resume %s", interrupt->signal,
-                     quoted(call, session.folder));
+                     shell_quote(call->arena, session.folder));
         return EXIT_SIGNAL_BASE + interrupt->signal;
     }
     if (err->errnum)
         error_set_hint(err, "finished steps are kept; go on with 'assay bisect --resume %s'",
-                       quoted(call, session.folder));
+                       shell_quote(call->arena, session.folder));
     else if (!err->hint && session.step_folder)
-        error_set_hint(err, "for the last step and its logs, type: assay report %s", quoted(call, session.step_folder));
+        error_set_hint(err, "for the last step and its logs, type: assay report %s",
+                       shell_quote(call->arena, session.step_folder));
     return EXIT_FAILED;
 }
 

@@ -47,10 +47,6 @@ static int resume_run(const struct invocation *call, struct error *err)
         return EXIT_USAGE;
     struct resume_options options = {option_given(call, "retry-failed"), option_given(call, "force"), (unsigned)rounds};
     const char *folder = call->operands.items[0];
-    if (file_exists(arena_printf(call->arena, "%s/bisect.json", folder))) {
-        error_set(err, "%s holds a bisect; go on with 'assay bisect --resume' and that folder", folder);
-        return usage_error(err);
-    }
     struct store *store;
     struct plan plan;
     if (!store_reopen(folder, &session.record, &store, err))
