@@ -112,6 +112,9 @@ const char *error_summary(const struct error *err, struct arena *arena)
     buffer_add(&text, err->message);
     if (err->hint)
         buffer_printf(&text, "; %s", err->hint);
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] == '\n')
+            text.data[i] = ' ';
     return buffer_keep(&text, arena);
 }
 

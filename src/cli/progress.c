@@ -108,6 +108,10 @@ static const char *label_of(const struct progress *progress, size_t case_index, 
                             struct arena *arena)
 {
     const struct outline *outline = &progress->plan->outline;
+    /* The one command of `assay time` says more than the name of its spec. */
+    if (!outline->axes.count && variant_index != NO_INDEX &&
+        !text_equal(outline->variants.items[variant_index].name, "default"))
+        return outline->variants.items[variant_index].name;
     if (case_index == NO_INDEX || !outline->axes.count)
         return plan_label(progress->plan, case_index, variant_index, arena);
     const char *phrase = case_phrase(arena, &outline->cases.items[case_index]);

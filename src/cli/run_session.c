@@ -179,7 +179,7 @@ int session_conclude(struct session *session, struct error *err)
     AUTO_ERROR later = {0};
     if (session->left_jobs && !error_is_set(err))
         return tell_of_jobs(session);
-    if (!session->analysis)
+    if (!session->analysis || (error_is_set(err) && !session->record.trials.count))
         return EXIT_FAILED;
     if (!report_output_write(&session->output, session->analysis, error_is_set(err) ? &later : err))
         return EXIT_FAILED;

@@ -23,6 +23,18 @@ static const char *recorded_tree(const struct runner *runner, size_t index, cons
     return value_get_text(known, "checkout");
 }
 
+bool checkouts_check(const struct plan *plan, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    bool needs_cache = false;
+    FOR_EACH (variant, &plan->outline.variants)
+        needs_cache |= variant->commit && !request_uses_slurm(plan->spec->request);
+    if (!needs_cache || build_cache_locate(&arena, &(struct build_cache){0}, err))
+        return true;
+    err->is_usage = true;
+    return false;
+}
+
 void checkouts_recall(struct runner *runner)
 {
     size_t count = runner->plan->outline.variants.count;
@@ -153,6 +165,17 @@ bool checkout_open(struct runner *runner, size_t index, bool was_built, struct e
     bool is_as_before = was_built && !checkout->needs_build && text_equal(earlier, checkout->tree);
     return is_as_before || ((!was_built || !runner->record->trials.count || warn_of_new_build(runner, index, err)) &&
                             record_checkout(runner, index, err));
+}
+
+const char *checkout_namesake(const struct runner *runner, size_t index, const char *program, struct arena *arena)
+{
+    const struct checkouts *all = runner->checkouts;
+    struct str below = str_of(program);
+    if (!variant_at(runner, index)->commit || !all->repository.top || !str_take_prefix(&below, all->repository.top) ||
+        !str_take_prefix(&below, "/"))
+        return NULL;
+    const char *own = path_join(arena, all->of_variant[index].tree, below.data);
+    return file_is_regular(own) ? own : NULL;
 }
 
 bool checkout_seal(struct runner *runner, size_t index, struct error *err)

@@ -19,11 +19,16 @@ struct checkouts {
     struct lookup built; /* key -> the variant that built it */
 };
 
+/* A usage error if the plan needs the cache, and its settings are bad. */
+MUST_CHECK bool checkouts_check(const struct plan *plan, struct error *err);
 /* Takes the trees from the record, and touches no file. */
 void checkouts_recall(struct runner *runner);
 /* Makes or finds the variant's tree, holds it until the run ends, and records it. was_built says that the record has
  * its build. A commit that cannot be checked out is a mishap, not an error. */
 MUST_CHECK bool checkout_open(struct runner *runner, size_t variant_index, bool was_built, struct error *err);
+/* The checkout's own file, if the program is its namesake in the user's working tree; else NULL. */
+const char *checkout_namesake(const struct runner *runner, size_t variant_index, const char *program,
+                              struct arena *arena);
 /* After the variant's build has passed. */
 MUST_CHECK bool checkout_seal(struct runner *runner, size_t variant_index, struct error *err);
 /* After all builds: brings the cache back within its limit. */

@@ -1,7 +1,9 @@
 /* Warnings that what was compared is not what the user thinks. */
 #include "base/file.h"
+#include "base/sha256.h"
 #include "model/value_json.h"
 #include "run/case_run.h"
+#include "run/checkouts.h"
 #include "run/programs.h"
 
 static bool hooks_may_make_programs(const struct runner *runner, const struct lane *lane)
@@ -86,9 +88,27 @@ static bool warn_of_twins(struct runner *runner, const struct case_run *run, siz
     return runner_note(
         runner, NOTE_WARNING, err,
         "The variants %s and %s are identical%s: the same program, words and conditions, so any difference "
-        "between them is noise. Check that their params reach the command, and that each has its own build.",
+        "between them is noise. If they should differ, check that their params reach the command, and that each has "
+        "its own build.",
         outline->variants.items[pair[0]].name, outline->variants.items[pair[1]].name,
         outline->axes.count ? arena_printf(&arena, " in the case %s", outline->cases.items[run->index].name) : "");
+}
+
+static bool warn_of_working_tree(struct runner *runner, const struct lane *lane, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    FOR_EACH (program, &lane->programs) {
+        AUTO_ERROR unreadable = {0};
+        const char *own = checkout_namesake(runner, lane->variant_index, *program, &arena), *hash;
+        if (own && sha256_of_file(own, &arena, &hash, &unreadable) &&
+            !text_equal(hash, programs_fingerprint(runner, WORDS(*program), &arena)))
+            return runner_note(runner, NOTE_WARNING, err,
+                               "%s is launched from your working tree, and is not the file of that name in the "
+                               "commit's checkout. To measure the commit, give a relative path, or one that starts "
+                               "with {dir.checkout}.",
+                               *program);
+    }
+    return true;
 }
 
 bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lane, struct bindings *bindings,
@@ -111,6 +131,8 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
         outline->variants.items[lane->variant_index].is_control)
         return true;
     lane->is_identified = true;
+    if (!warn_of_working_tree(runner, lane, err))
+        return false;
     if ((bindings->touched & TOUCHED_ROUND) && outline->rounds.max != 1)
         return true; /* later rounds may tell it apart */
     AUTO_BUFFER identity = {0};

@@ -8,6 +8,7 @@
 #include "host/provenance.h"
 #include "proc/counters.h"
 #include "run/case_run.h"
+#include "run/checkouts.h"
 #include "run/hooks.h"
 #include "run/measures.h"
 #include "run/prepared.h"
@@ -35,7 +36,7 @@ bool runner_new(const struct run_setup *setup, struct arena *arena, struct runne
     (*runner)->plan = &own;
     bool prepared = sensing_prepare(*runner, err);
     (*runner)->plan = setup->plan;
-    return prepared;
+    return prepared && checkouts_check(setup->plan, err);
 }
 
 /* The runner's own cases have places from 0. */

@@ -227,3 +227,24 @@ def test_time_names_variants_by_revision(assay, repo):
     assert "names no commit" in assay("time", "--git", "v1,nope", "true", status=2).stderr
     assert "empty" in assay("time", "--git", "v1,", "true", status=2).stderr
     assert "--build needs --git" in assay("time", "--build", "make", "true", status=2).stderr
+
+
+def test_a_program_of_the_working_tree_is_no_measure_of_a_commit(assay, repo):
+    assay.write("bench", "#!/bin/sh\necho stale", executable=True)
+    builds = spec(build={"shell": "(echo '#!/bin/sh'; sed 's/^/echo /' value) > bench; chmod +x bench"})
+    assert not assay.run({**builds, "run": "./bench"}).warnings
+    mistaken = assay.run({**builds, "run": "{dir.spec}/bench"})
+    assert len(mistaken.warnings) == 1 and "from your working tree" in mistaken.warnings[0]
+
+
+def test_reports_name_the_commits_that_were_compared_and_no_other(assay, repo):
+    repo.git("checkout", "-qb", "elsewhere")
+    other = repo.commit()
+    run = assay.run(spec())
+    for said in " ".join(run.stdout.split()), (run.folder / "report.md").read_text():
+        assert f" is commit {repo.first[:12]}" in said and repo.second[:12] in said and other[:12] not in said
+
+
+def test_a_bad_cache_size_is_refused_before_anything_runs(assay, repo, monkeypatch):
+    monkeypatch.setenv("ASSAY_CACHE_SIZE", "abc")
+    assert "ASSAY_CACHE_SIZE" in assay.refusal(spec())

@@ -40,6 +40,8 @@ def test_merged_shards_give_the_verdicts_and_the_gate_of_a_whole_run(assay):
     assert findings(merged) == findings(whole.results)
     assert list(merged["provenance"]["shards"]) == ["1/3", "2/3", "3/3"]
     assert strict_json(assay("report", "merged", "--format", "json").stdout) == merged
+    assert "assay run --fail-if-worse 5%\n" in assay("report", "merged").stdout
+    assert "This is shard 2 of 3" in assay("report", "run-3").stdout
 
 
 @pytest.mark.parametrize("seed", range(4))

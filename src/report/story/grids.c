@@ -147,7 +147,7 @@ static bool has_one_series_a_case(const struct story *story)
 
 void story_tell_grids(struct story *story)
 {
-    if (!story->outline->metrics.count || !has_one_series_a_case(story))
+    if (!story->outline->metrics.count || !story->record->trials.count || !has_one_series_a_case(story))
         return;
     const char *metric = prose_name(story->arena, story_metric(story, 0)->name);
     size_t variants = story->outline->variants.count;

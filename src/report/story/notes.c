@@ -99,10 +99,37 @@ void story_tell_notes(struct story *story)
         ARRAY_ADD(story->arena, &warnings, story_message(story, *warning));
     FOR_EACH (note, &story->analysis->notes)
         ARRAY_ADD(story->arena, &notes, story_message(story, *note));
+    if (story->outline->shard.count > 1)
+        ARRAY_ADD(story->arena, &notes,
+                  arena_printf(story->arena, "This is shard %u of %u. `assay merge` gives the report of them all.",
+                               story->outline->shard.number, story->outline->shard.count));
     gather_stops(story, &notes);
     gather_advice(story, &notes);
     tell_list(story, "Warnings", TONE_CAUTION, &warnings);
     tell_list(story, "Notes", TONE_PLAIN, &notes);
+}
+
+static bool uses_working_tree(const struct outline *outline)
+{
+    FOR_EACH (variant, &outline->variants)
+        if (!variant->commit)
+            return true;
+    return false;
+}
+
+/* A branch moves, so only the hash says what was compared. */
+static void tell_revisions(struct story *story)
+{
+    struct texts parts = {0};
+    for (size_t i = 0; i < story->outline->variants.count; i++) {
+        const struct variant_outline *variant = &story->outline->variants.items[i];
+        if (variant->commit && !variant->is_control)
+            ARRAY_ADD(story->arena, &parts,
+                      arena_printf(story->arena, "%s is commit %.12s", story->mentions[i],
+                                   prose_text(story->arena, variant->commit)));
+    }
+    if (parts.count)
+        story_say(story, BLOCK_ITEM, TONE_FAINT, "%s", prose_list(story->arena, &parts, story->plan.most_rows / 6));
 }
 
 static const char *describe_machine(struct story *story)
@@ -118,7 +145,7 @@ static const char *describe_machine(struct story *story)
                                    prose_text(story->arena, text)));
     }
     const char *commit = value_get_text(repository, "commit");
-    if (commit)
+    if (commit && uses_working_tree(story->outline))
         ARRAY_ADD(story->arena, &parts,
                   arena_printf(story->arena, "commit %.12s%s", commit,
                                value_get_bool(repository, "dirty") ? " with changes" : ""));
@@ -141,7 +168,7 @@ static void tell_where_the_rest_is(struct story *story)
               shell_join(story->arena, WORDS("assay", "report", folder, "--verbose")));
 }
 
-/* Without a run's --out, since a run folder is never overwritten. */
+/* Without a run's --out, since a run folder is never overwritten, and without the --shard of merged shards. */
 static struct texts command_to_repeat(struct story *story)
 {
     const struct texts *argv = &story->record->request.argv;
@@ -150,9 +177,10 @@ static struct texts command_to_repeat(struct story *story)
     for (size_t i = 0; i < argv->count; i++) {
         const char *word = argv->items[i];
         may_be_option = may_be_option && !text_equal(word, "--");
-        if (may_be_option && text_equal(word, "--out"))
-            i++;
-        else if (!may_be_option || !str_starts_with(str_of(word), "--out="))
+        struct str name = str_slice(str_of(word), 0, strcspn(word, "="));
+        if (may_be_option && (str_is(name, "--out") || (str_is(name, "--shard") && !story->outline->shard.count)))
+            i += !word[name.len];
+        else
             ARRAY_ADD(story->arena, &words, i ? word : path_name(word));
     }
     return words;
@@ -169,6 +197,7 @@ void story_tell_origin(struct story *story)
     story_add(story, BLOCK_FOLD, TONE_PLAIN, "To reproduce");
     story_add(story, BLOCK_COMMAND, TONE_PLAIN, prose_shorten(story->arena, shell_join(story->arena, &words), 2000));
     const char *machine = record->outline.origin == ORIGIN_RUN ? describe_machine(story) : NULL;
+    tell_revisions(story);
     if (machine)
         story_say(story, BLOCK_ITEM, TONE_FAINT, "Run on %s", machine);
     if (record->folder)
