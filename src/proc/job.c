@@ -216,8 +216,8 @@ void job_stop(struct job *job, enum ending why, double grace)
         return;
     }
     if (isinf(job->kill_at)) {
-        tree_signal(SIGTERM);
-        tree_signal(SIGCONT);
+        tree_suspend(); /* so that none is forked or orphaned meanwhile */
+        tree_continue(SIGTERM);
     }
     job->kill_at = lesser(job->kill_at, clock_seconds() + grace);
     job->has_grown = true;
@@ -237,7 +237,7 @@ void job_suspend(struct job *job, bool suspended)
     job->kill_at += pause;
     job->suspended_at = NAN;
     if (job->has_children)
-        tree_signal(SIGCONT);
+        tree_continue(0);
 }
 
 static double timeout_at(const struct job *job)

@@ -152,16 +152,6 @@ static void tree_walk(const struct pids *spared, visitor *visit, void *context)
     arena_release(&walk.arena);
 }
 
-static void send_signal(const struct process *process, void *signal)
-{
-    kill(process->pid, *(int *)signal);
-}
-
-void tree_signal(int signal)
-{
-    tree_walk(NULL, send_signal, &signal);
-}
-
 /* A signal to a whole group also reaches what is being forked at that moment. */
 static bool signal_with_group(const struct process *process, int signal)
 {
@@ -185,6 +175,30 @@ void tree_suspend(void)
         found_running = false;
         tree_walk(NULL, stop_process, &found_running);
     }
+}
+
+struct census {
+    struct arena arena;
+    ARRAY_OF(struct process) processes;
+};
+
+static void count_in(const struct process *process, void *context)
+{
+    struct census *census = context;
+    ARRAY_ADD(&census->arena, &census->processes, *process);
+}
+
+/* All are listed before any goes on: the children of one that dies move to a list that was read already. */
+void tree_continue(int signal)
+{
+    struct census census = {0};
+    tree_walk(NULL, count_in, &census);
+    FOR_EACH (process, &census.processes)
+        if (signal)
+            kill(process->pid, signal);
+    FOR_EACH (process, &census.processes)
+        signal_with_group(process, SIGCONT);
+    arena_release(&census.arena);
 }
 
 struct sweep {

@@ -11,10 +11,10 @@ struct pids {
     size_t count;
 };
 
-/* Sends each a signal, once. */
-void tree_signal(int signal);
 /* Sends SIGSTOP until all that can be stopped are. */
 void tree_suspend(void);
+/* Undoes that, after sending each this signal once, unless it is 0. */
+void tree_continue(int signal);
 
 /* Kills and reaps all, except the spared children (may be NULL) and theirs. reap collects dead children, and says
  * whether any children remain; if it is NULL, they are collected unseen. What may not be killed is left. */
