@@ -1,6 +1,7 @@
 #include "host/cache.h"
 
 #include "base/file.h"
+#include "base/lookup.h"
 #include "base/path.h"
 
 #include <errno.h>
@@ -80,23 +81,34 @@ static bool drop_file(const char *path, const struct stat *status, struct arena 
     return true;
 }
 
-static bool drop_folder(const char *path, struct arena *arena, struct cache_remainder *stayed, struct error *err)
+struct descent {
+    struct arena *arena;
+    struct cache_remainder *stayed;
+    struct arena own;
+    struct lookup seen; /* folders, by device and inode, since links can make a loop */
+};
+
+static bool drop_folder(const char *path, const struct stat *folder, struct descent *descent, struct error *err)
 {
     AUTO_ARENA scratch = {0};
     struct texts names;
+    const uint64_t identity[] = {folder->st_dev, folder->st_ino};
+    size_t next = descent->seen.count;
+    if (lookup_add(&descent->seen, &descent->own, (struct str){(const char *)identity, sizeof identity}, next) != next)
+        return true;
     if (!folder_list(path, &scratch, &names, err))
         return false;
     FOR_EACH (name, &names) {
         const char *entry = path_join(&scratch, path, *name);
         struct stat status;
-        if (lstat(entry, &status) != 0) {
-            if (errno == ENOENT)
+        if (stat(entry, &status) != 0) {
+            if (errno == ENOENT || errno == ELOOP)
                 continue;
             return FAIL_ERRNO(err, "cannot drop the cached pages of %s", entry);
         }
-        if (S_ISDIR(status.st_mode) && !drop_folder(entry, arena, stayed, err))
+        if (S_ISDIR(status.st_mode) && !drop_folder(entry, &status, descent, err))
             return false;
-        if (S_ISREG(status.st_mode) && !drop_file(entry, &status, arena, stayed, err))
+        if (S_ISREG(status.st_mode) && !drop_file(entry, &status, descent->arena, descent->stayed, err))
             return false;
     }
     return true;
@@ -107,8 +119,12 @@ bool cache_drop(const char *path, struct arena *arena, struct cache_remainder *s
     struct stat status;
     if (stat(path, &status) != 0)
         return FAIL_ERRNO(err, "cannot drop the cached pages of %s", path);
-    if (S_ISDIR(status.st_mode))
-        return drop_folder(path, arena, stayed, err);
+    if (S_ISDIR(status.st_mode)) {
+        struct descent descent = {arena, stayed};
+        bool dropped = drop_folder(path, &status, &descent, err);
+        arena_release(&descent.own);
+        return dropped;
+    }
     if (!S_ISREG(status.st_mode))
         return FAIL(err, "cannot drop the cached pages of %s: it is neither a file nor a folder", path);
     return drop_file(path, &status, arena, stayed, err);

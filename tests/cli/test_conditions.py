@@ -20,9 +20,12 @@ def test_a_memory_limit_says_how_it_was_enforced(assay):
     assert "memory limit was enforced by" in " ".join(run.stdout.split())
 
 
-def test_cold_drops_the_file_before_each_trial_or_says_that_it_could_not(assay):
-    assay.write("data", os.urandom(1 << 20))
-    run = assay.run("{shell: 'fincore -bn -o RES data; cat data > /dev/null', cold: data, rounds: 2}")
+@pytest.mark.parametrize("cold", ["data", "links"])
+def test_cold_drops_the_file_before_each_trial_or_says_that_it_could_not(assay, cold):
+    data = assay.write("data", os.urandom(1 << 20))
+    (assay.folder / "links").mkdir()
+    (assay.folder / "links/blob").symlink_to(data)
+    run = assay.run({"shell": "fincore -bn -o RES data; cat data > /dev/null", "cold": cold, "rounds": 2})
     stayed = any("could not drop" in warning for warning in run.warnings)
     assert [int(printed(run, trial)) > 0 for trial in run.trials] == [stayed, stayed]
     assert "absent" in assay.run("{run: 'true', cold: absent}", status=1).trials[0]["reason"]
