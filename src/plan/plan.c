@@ -118,7 +118,7 @@ struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t
     }
     if (bindings.variant && bindings.variant->revision) {
         const char *commit = bindings.variant->commit;
-        bindings.checkout = commit ? arena_printf(arena, "/checkout-of-%s", commit_short(arena, commit))
+        bindings.checkout = commit ? arena_printf(arena, STAND_IN_CHECKOUT "%s", commit_short(arena, commit))
                                    : plan->repository.top ?: plan->spec->request->folder;
         bindings.checkout_prefix = plan->repository.prefix;
     }

@@ -2,6 +2,7 @@
 
 #include "run/litter.h"
 #include "run/programs.h"
+#include "run/relaunch.h"
 
 static bool append_provenance(struct store *store, const char *section, const char *name, struct value value,
                               struct error *err)
@@ -45,6 +46,27 @@ static bool check_programs(const struct record *record, struct store *store, boo
               texts_join(&arena, &names, ", "));
     err->is_usage = true;
     return FAIL_HINT(err, "start a new run; or go on with --force, which records the change");
+}
+
+static bool check_commands(const struct plan *plan, const struct record *record, struct store *store,
+                           const struct resume_options *options, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    const char *difference = relaunch_difference(plan, record, &arena);
+    if (!difference)
+        return true;
+    if (!options->force) {
+        error_set(err, "this environment would change what is launched for %s", difference);
+        err->is_usage = true;
+        return FAIL_HINT(
+            err, "resume in the environment that the run began in; or go on with --force, which records the change");
+    }
+    struct note note = {
+        NOTE_WARNING, arena_printf(&arena,
+                                   "The run was resumed with --force in an environment that changed %s, so its trials "
+                                   "did not all measure the same thing. Start a new run to be sure.",
+                                   difference)};
+    return store_append(store, &(struct event){EVENT_NOTE, .note = note}, err);
 }
 
 static bool void_trial(const struct record *record, struct store *store, const struct trial *trial, struct error *err)
@@ -130,7 +152,8 @@ static bool has_work(const struct record *record, const struct resume_options *o
     return any;
 }
 
-bool resume_prepare(struct record *record, struct store *store, const struct resume_options *options, struct error *err)
+bool resume_prepare(const struct plan *plan, struct record *record, struct store *store,
+                    const struct resume_options *options, struct error *err)
 {
     unsigned most = most_rounds(record);
     if (options->rounds && options->rounds < most && !record->outline.rounds.sequential) {
@@ -142,7 +165,8 @@ bool resume_prepare(struct record *record, struct store *store, const struct res
         litter_clear(record->folder);
     if (!reopen_gaps(record, store, err))
         return false;
-    return !has_work(record, options) || (check_programs(record, store, options->force, err) &&
-                                          (!options->retry_failed || void_failures(record, store, err)) &&
-                                          (!options->rounds || extend(record, store, options->rounds, err)));
+    return !has_work(record, options) ||
+           (check_commands(plan, record, store, options, err) && check_programs(record, store, options->force, err) &&
+            (!options->retry_failed || void_failures(record, store, err)) &&
+            (!options->rounds || extend(record, store, options->rounds, err)));
 }

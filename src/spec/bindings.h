@@ -8,6 +8,8 @@ extern const struct texts builtin_names, judged_names, folder_names;
 
 /* For run_folder, where the real one is unknown or must not matter. Stored trials keep hashes that include it. */
 #define STAND_IN_RUN_FOLDER "/run-folder"
+/* With a commit after it, for a checkout that is not made yet. */
+#define STAND_IN_CHECKOUT "/checkout-of-"
 
 /* What evaluation has touched. */
 enum {

@@ -72,7 +72,7 @@ static bool run_step(struct bisect_session *session, const struct question *ques
     if (!store_reopen(run->out, &run->record, &store, err))
         return false;
     if (plan_step(session, question, outline, &run->arena, plan, err) &&
-        resume_prepare(&run->record, store, &(struct resume_options){0}, err))
+        resume_prepare(plan, &run->record, store, &(struct resume_options){0}, err))
         return session_continue(run, plan, store, err);
     AUTO_ERROR later = {0};
     (void)!store_close(store, &later);

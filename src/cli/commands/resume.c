@@ -52,7 +52,7 @@ static int resume_run(const struct invocation *call, struct error *err)
     if (!store_reopen(folder, &session.record, &store, err))
         return EXIT_FAILED;
     if (!restore(&session, &plan, err) || !check_no_jobs(&session, &options, err) ||
-        !resume_prepare(&session.record, store, &options, err)) {
+        !resume_prepare(&plan, &session.record, store, &options, err)) {
         AUTO_ERROR later = {0};
         return store_close(store, &later) ? EXIT_USAGE : EXIT_FAILED;
     }
