@@ -6,6 +6,11 @@
 
 enum { MOST_GROWTH = 20 };
 
+static bool can_resume(const struct record *record)
+{
+    return record->outline.origin == ORIGIN_RUN && record->folder && !record->is_rejudged;
+}
+
 static void add_resume(struct buffer *text, const char *folder)
 {
     buffer_add(text, "`assay resume ");
@@ -16,7 +21,7 @@ static void add_way_to_rounds(struct buffer *text, const struct record *record, 
 {
     if (record->outline.origin != ORIGIN_RUN) {
         buffer_printf(text, "measure each side %.0f times", rounds);
-    } else if (record->folder) {
+    } else if (can_resume(record)) {
         buffer_add(text, "try ");
         add_resume(text, record->folder);
         buffer_printf(text, " --rounds %.0f`", rounds);
@@ -69,7 +74,7 @@ const char *advice_for(struct analyser *analyser, const struct comparison *compa
     } else if (comparison->rounds_needed && comparison->lost_rounds) {
         buffer_printf(&text, "a verdict takes %u rounds, and failures left %u: mend them", comparison->rounds_needed,
                       comparison->rounds);
-        if (record->folder) {
+        if (can_resume(record)) {
             buffer_add(&text, ", then try ");
             add_resume(&text, record->folder);
             buffer_add(&text, " --retry-failed`");

@@ -147,13 +147,18 @@ static const char *share_text(struct arena *arena, double part, double whole)
 }
 
 static const char *phrase(struct analyser *analyser, const struct pair *pair, const struct suspect *suspect,
-                          const struct reading *reading, const struct reading *wall)
+                          const struct reading *reading, const struct times *times)
 {
     struct arena *scratch = &analyser->scratch;
+    const struct reading *wall = &times->wall;
     if (suspect->wording == WORDING_SHARE) {
         bool its_own = reading->variant_median > reading->reference_median;
         const char *share = its_own ? share_text(scratch, reading->variant_median, wall->variant_median)
                                     : share_text(scratch, reading->reference_median, wall->reference_median);
+        /* Only one thread's wait is known, and under a shell that is not the program's. */
+        if (text_equal(suspect->field, "queue_wait") &&
+            fabs(change_in(reading)) < fabs(change_in(wall) - change_in(&times->cpu)) / 2)
+            share = arena_printf(scratch, "at least %s", share);
         return arena_printf(analyser->arena, "%s %s",
                             its_own ? "it" : analyser->outline->variants.items[pair->reference_index].name,
                             arena_printf(scratch, suspect->words, share));
@@ -175,8 +180,7 @@ static void find_causes(struct analyser *analyser, struct pair *pair)
         if (weight == 0 || !differs(analyser, &reading))
             continue;
         struct cause cause = {suspect->field, reading.variant_median, reading.reference_median,
-                              weight > weight_of_untold ? phrase(analyser, pair, suspect, &reading, &times.wall)
-                                                        : NULL};
+                              weight > weight_of_untold ? phrase(analyser, pair, suspect, &reading, &times) : NULL};
         size_t place = pair->causes.count;
         ARRAY_ADD(analyser->arena, &pair->causes, cause);
         for (; place > 0 && weights[place - 1] < weight; place--) {

@@ -21,8 +21,8 @@ static const char *const remedies[TROUBLE_COUNT] = {
     [TROUBLE_SLOW_START] = "A cache was probably cold: add a warm-up (`warmup`, --warmup), or make every trial cold.",
     [TROUBLE_DRIFT] = "Look for heat, a neighbour or files that pile up; add a warm-up, or reset the state before "
                       "each trial.",
-    [TROUBLE_TWO_MODES] = "The median tells of only one: pin the program with `cpus`, and look for a neighbour or a "
-                          "cache that only sometimes hits.",
+    [TROUBLE_TWO_MODES] = "The median tells of only one: look for moves between CPUs, which `cpus` prevents, a "
+                          "neighbour, or a cache that only sometimes hits.",
     [TROUBLE_STALLS] = "A verdict describes the typical trial: if stalls matter, compare the mean, p95 and max too.",
 };
 
@@ -99,7 +99,12 @@ static void check_missing_values(struct analyser *analyser)
         const struct variant_trials *trials = &collection->so_far.variants[i];
         bool lacks = !has_value[i] && trials->all.count > trials->failed.count;
         const char *place = lacks ? sight(analyser, TROUBLE_NO_VALUE, i, NULL) : NULL;
-        if (place)
+        if (place && system_field_find(judged->name))
+            ARRAY_ADD(analyser->arena, &analyser->analysis->warnings,
+                      arena_printf(analyser->arena,
+                                   "No trial of %s gave a value for %s, which the system does not always offer.", place,
+                                   judged->name));
+        else if (place)
             tell(analyser, TROUBLE_NO_VALUE, "No trial of %s gave a value for %s.", place, judged->name);
     }
 }

@@ -141,3 +141,11 @@ bool hearing_check(struct hearing *hearing, const char *const *file_reasons, str
     }
     return true;
 }
+
+bool judge_asks_for_absence(const struct spec *spec)
+{
+    FOR_EACH (check, &spec->checks)
+        if (check->kind == CHECK_LACKS)
+            return true;
+    return false;
+}

@@ -44,3 +44,7 @@ struct metrics judge_new_metrics(const struct judgement *judgement, const struct
 
 /* The last lines of a log below the run folder, for a report. */
 const char *judge_log_tail(const char *run_folder, const char *log, struct arena *arena);
+
+/* Whether a `lacks` check would pass unseen on output that is not kept. */
+bool judge_asks_for_absence(const struct spec *spec);
+#define BLIND_LACKS_NOTE "stdout is not kept, so the check `lacks` saw only stderr."

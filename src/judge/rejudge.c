@@ -63,6 +63,18 @@ static void note_origin(struct record *judged, const struct members *origin)
         members_set(&judged->arena, &judged->provenance, "tool", value_copy(&judged->arena, value_map(*origin)));
 }
 
+static void add_note(struct retrial *retrial, enum note_kind kind, const char *text)
+{
+    record_apply(retrial->judged, &(struct event){EVENT_NOTE, .note = {kind, text}});
+}
+
+static bool lost_its_stdout(struct retrial *retrial, const struct trial *trial)
+{
+    return retrial->stored->outline.origin == ORIGIN_RUN && trial->kind == TRIAL_TIMED && trial->command &&
+           trial->dir && value_get_number(value_map(trial->fields), "stdout_bytes", 1) > 0 &&
+           !file_exists(arena_printf(&retrial->scratch, "%s/%s/stdout", retrial->run_folder, trial->dir));
+}
+
 static bool judge_again(struct retrial *retrial, const struct trial *old, struct error *err)
 {
     struct record *judged = retrial->judged;
@@ -80,7 +92,9 @@ static bool judge_again(struct retrial *retrial, const struct trial *old, struct
     FOR_EACH (metric, &news)
         record_apply(judged, &(struct event){EVENT_METRIC, .metric = *metric});
     FOR_EACH (warning, &judgement.warnings)
-        record_apply(judged, &(struct event){EVENT_NOTE, .note = {NOTE_WARNING, *warning}});
+        add_note(retrial, NOTE_WARNING, *warning);
+    if (judge_asks_for_absence(retrial->spec) && lost_its_stdout(retrial, old))
+        add_note(retrial, NOTE_INFO, BLIND_LACKS_NOTE);
     note_origin(judged, &judgement.origin);
     record_apply(judged, &(struct event){EVENT_TRIAL, .trial = stays ? old : &trial});
     return true;
@@ -92,12 +106,28 @@ static bool is_of_earlier_rules(struct str note)
            str_starts_with(note, UNIT_WARNING);
 }
 
+static bool was_cut_short_by_values(const struct record *record)
+{
+    FOR_EACH (item, &record->trials) {
+        const struct trial *trial = *item;
+        if (trial->kind != TRIAL_SUPERSEDED && (trial->status == STATUS_NO_DATA || trial->status == STATUS_WRONG) &&
+            (trial->withdraws || record->cases[trial->case_index].stop.reason == STOP_FAILING))
+            return true;
+    }
+    return false;
+}
+
 static void note_second_reading(struct retrial *retrial, const char *spec_path)
 {
-    const char *words[] = {"assay", "report", retrial->stored->folder, "--spec", spec_path};
-    const char *text = arena_printf(&retrial->scratch, "The kept logs were read again, by `%s`.",
-                                    shell_join(&retrial->scratch, &(struct texts){words, COUNT_OF(words)}));
-    record_apply(retrial->judged, &(struct event){EVENT_NOTE, .note = {NOTE_INFO, text}});
+    const char *text = arena_printf(
+        &retrial->scratch, "The kept logs were read again, by `%s`.",
+        shell_join(&retrial->scratch, WORDS("assay", "report", retrial->stored->folder, "--spec", spec_path)));
+    add_note(retrial, NOTE_INFO, text);
+    retrial->judged->is_rejudged = true;
+    if (was_cut_short_by_values(retrial->stored))
+        add_note(retrial, NOTE_WARNING,
+                 "Trials that failed by the old rules cut the run short. For all its rounds, start a new run with the "
+                 "new spec.");
 }
 
 static void begin(struct retrial *retrial)

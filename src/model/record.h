@@ -26,6 +26,7 @@ struct record {
     struct request_record request;
     struct outline outline;
     struct members provenance;
+    bool is_rejudged;   /* by other rules than those that `resume` would use */
     const char *damage; /* the first warning of damage that reading the folder gave, or NULL */
 
     ARRAY_OF(struct trial *) trials; /* in the order they ended */

@@ -180,10 +180,7 @@ static bool keep_logs(struct attempt *attempt, const struct launch *launch, cons
 static bool is_blind_to_stdout(const struct attempt *attempt)
 {
     const struct spec *spec = attempt->runner->plan->spec;
-    FOR_EACH (check, &spec->checks)
-        if (check->kind == CHECK_LACKS)
-            return attempt->recipe->stdout_use > STDOUT_FILE && !spec->compares_stdout;
-    return false;
+    return judge_asks_for_absence(spec) && attempt->recipe->stdout_use > STDOUT_FILE && !spec->compares_stdout;
 }
 
 static bool take_outcome(struct attempt *attempt, const struct outcome *outcome, struct sensor_report sensed,
@@ -207,8 +204,7 @@ static bool take_outcome(struct attempt *attempt, const struct outcome *outcome,
         measures_add(attempt->arena, outcome, spec_uses(attempt->runner->plan->spec, "energy") ? sensed.energy : NAN,
                      &trial->fields);
     }
-    if (is_blind_to_stdout(attempt) &&
-        !runner_note(attempt->runner, NOTE_INFO, err, "stdout is not kept, so the check `lacks` saw only stderr."))
+    if (is_blind_to_stdout(attempt) && !runner_note(attempt->runner, NOTE_INFO, err, BLIND_LACKS_NOTE))
         return false;
     if (outcome->memory_method &&
         !runner_note(attempt->runner, NOTE_INFO, err, "The memory limit was enforced by %s.", outcome->memory_method))

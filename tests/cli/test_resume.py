@@ -1,4 +1,5 @@
 """assay resume and assay status, and run folders that were moved or damaged."""
+import os
 import shutil
 import signal
 
@@ -217,3 +218,31 @@ def test_judging_again_launches_nothing_and_keeps_superseded_trials_out(assay):
     assert [summary["n"] for summary in report(assay, "run", "--spec", "assay.yaml")["summaries"]] == [2] * 4
     assert not lines(assay.folder / "log")
     assert {path: path.read_bytes() for path in (assay.folder / "run").rglob("*") if path.is_file()} == before
+
+
+def test_judging_again_says_what_it_cannot_make_up_for(assay):
+    spec = {"variants": {"a": {}, "b": {}}, "run": "echo v=1.00{round} {variant}", "metrics": {"v": {}}}
+    run = assay.run({**spec, "extract": [{"regex": r"w=(?<v>\S+)"}]}, status=1)
+    assay.spec({**spec, "extract": [{"regex": r"v=(?<v>\S+)"}]})
+    said = " ".join(assay("report", run.folder, "--spec", "assay.yaml").stdout.split())
+    assert "start a new run" in said and "assay resume" not in said
+    for stdout, is_blind in ("discard", True), ("pipe", True), (None, False):
+        run = assay.run({"run": "echo sum", **({"stdout": stdout} if stdout else {})})
+        assay.spec({"checks": [{"lacks": "error"}]})
+        assert any("`lacks`" in note for note in report(assay, run.folder, "--spec", "assay.yaml")["notes"]) == is_blind
+
+
+@pytest.mark.parametrize("spec, variable, said", [
+    ({"run": "tool"}, "PATH", "two/tool"), ({"run": "echo {env.PLACE} {dir.case}"}, "PLACE", "/two:"),
+    ({"run": "true", "env": {"COPY": "{env.PLACE}"}}, "PLACE", "COPY")])
+def test_a_command_that_the_new_environment_changes_is_refused(assay, spec, variable, said):
+    env = {}
+    for name in "one", "two":
+        tool = assay.write(f"{name}/tool", f"#!/bin/sh\necho {name}", executable=True)
+        env[name] = {variable: f"{tool.parent}:{os.environ['PATH']}"}
+    shutil.move(assay.run(spec, env=env["one"]).folder, assay.folder / "run")
+    assay("resume", "run", "--rounds", 2, env=env["one"])
+    assert said in assay("resume", "run", "--rounds", 3, env=env["two"], status=2).stderr
+    assay("resume", "run", "--rounds", 3, "--force", env=env["two"])
+    assay("resume", "run", "--rounds", 4, env=env["two"])
+    assert any("--force" in text for text in report(assay)["warnings"])
