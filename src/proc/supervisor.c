@@ -1,6 +1,7 @@
 /* Assay's side of the supervisor and its slots. */
 #include "proc/supervisor.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "proc/environment.h"
@@ -20,6 +21,7 @@ struct supervisor {
     pid_t pid;
     int control, interrupt_fd;
     atomic_uint pauses;
+    _Atomic double stood_at, lag; /* of supervisor_clock; stood_at is 0 while it runs */
 };
 
 struct slot {
@@ -67,8 +69,22 @@ void supervisor_suspend(struct supervisor *supervisor, bool suspended)
 {
     int saved = errno;
     supervisor->pauses += suspended;
+    if (!suspended && supervisor->stood_at > 0)
+        supervisor->lag = clock_seconds() - supervisor->stood_at;
+    supervisor->stood_at = suspended ? supervisor_clock(supervisor) : 0;
     order_send(supervisor->control, suspended ? ORDER_SUSPEND : ORDER_CONTINUE, NULL);
     errno = saved;
+}
+
+double supervisor_clock(const struct supervisor *supervisor)
+{
+    for (;;) {
+        unsigned pauses = supervisor->pauses;
+        double stood_at = supervisor->stood_at, lag = supervisor->lag;
+        double now = stood_at > 0 ? stood_at : clock_seconds() - lag;
+        if (pauses == supervisor->pauses)
+            return now;
+    }
 }
 
 unsigned supervisor_pauses(const struct supervisor *supervisor)

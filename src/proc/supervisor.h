@@ -38,6 +38,8 @@ void slot_stop(struct slot *slot, double grace);
 /* Stops or continues every process of every slot, for Ctrl-Z. Time-outs do not count the pause, and the outcomes
  * say was_suspended. Safe in a signal handler. */
 void supervisor_suspend(struct supervisor *supervisor, bool suspended);
+/* Seconds that stand still while it is suspended: for deadlines. */
+double supervisor_clock(const struct supervisor *supervisor);
 /* How often it has been suspended. */
 unsigned supervisor_pauses(const struct supervisor *supervisor);
 

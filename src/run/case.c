@@ -1,5 +1,4 @@
 /* The life of one case: skips, set-ups, warm-ups, rounds until the rule says stop, evidence and teardowns. */
-#include "base/clock.h"
 #include "run/case_run.h"
 #include "run/hooks.h"
 #include "spec/setting.h"
@@ -257,7 +256,7 @@ static bool run_round(struct worker *worker, struct case_run *run, struct error 
     struct runner *runner = worker->runner;
     unsigned round = run->round + 1;
     run->pauses = supervisor_pauses(runner->setup.supervisor);
-    double began = clock_seconds();
+    double began = runner_clock(runner);
     if (is_in_blocks(runner))
         run->order[0] = run->block_start;
     else
@@ -273,7 +272,7 @@ static bool run_round(struct worker *worker, struct case_run *run, struct error 
     }
     FOR_EACH_LANE (lane, run)
         lane->repeats = 0;
-    double seconds = clock_seconds() - began;
+    double seconds = runner_clock(runner) - began;
     run->round = round;
     run->stop.seconds += seconds;
     run->block_seconds += seconds;

@@ -184,7 +184,7 @@ bool hooks_set_up(struct worker *worker, struct hook_target target, struct arena
     return run_for(worker, target, "setup", arena, result, err);
 }
 
-bool hooks_tear_down(struct worker *worker, struct hook_target target, struct error *err)
+static bool tear_down(struct worker *worker, struct hook_target target, bool may_lack_services, struct error *err)
 {
     AUTO_ARENA arena = {0};
     struct runner *runner = worker->runner;
@@ -199,9 +199,26 @@ bool hooks_tear_down(struct worker *worker, struct hook_target target, struct er
                                      plan_label(runner->plan, target.case_index, target.variant_index, &arena),
                                      result.mishap.reason ? result.mishap.reason : ""),
                         runner->store ? log : NULL, log ? judge_log_tail(runner->folder, log, &arena) : NULL};
-    runner->halted |= result.mishap.reason && runner->setup.fail_fast;
+    if (may_lack_services)
+        note = (struct note){
+            NOTE_WARNING,
+            arena_printf(&arena, "%s. The run had been cut short, so its services may have been down.", note.text)};
+    runner->halted |= result.mishap.reason && runner->setup.fail_fast && !may_lack_services;
     return (!result.mishap.reason || runner_record(runner, &(struct event){EVENT_NOTE, .note = note}, err)) &&
            runner_record(runner, &(struct event){EVENT_TEARDOWN, .target = target}, err);
+}
+
+bool hooks_tear_down(struct worker *worker, struct hook_target target, struct error *err)
+{
+    return tear_down(worker, target, false, err);
+}
+
+static bool has_services(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->outline.variants.count; i++)
+        if (node_get(plan->variants[i].spec->launch, "services"))
+            return true;
+    return false;
 }
 
 bool hooks_tear_down_owed(struct worker *worker, struct error *err)
@@ -210,12 +227,13 @@ bool hooks_tear_down_owed(struct worker *worker, struct error *err)
     const struct record *record = worker->runner->record;
     size_t count = record->owed_teardowns.count;
     struct hook_target *owed = arena_copy(&arena, record->owed_teardowns.items, count, sizeof *owed);
-    bool all_done = true;
+    bool all_done = true,
+         may_lack_services = count && !record_is_complete(record) && has_services(worker->runner->plan);
     checkouts_recall(worker->runner);
     while (count--) {
         /* Even when the journal cannot be written, the machine is put right. */
         AUTO_ERROR problem = {0};
-        if (!hooks_tear_down(worker, owed[count], &problem) && all_done) {
+        if (!tear_down(worker, owed[count], may_lack_services, &problem) && all_done) {
             all_done = false;
             if (!error_is_set(err))
                 error_collect(err, &problem);

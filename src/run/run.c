@@ -262,11 +262,11 @@ static bool delegate_cases(struct runner *runner, struct error *err)
 static void wind_down(struct runner *runner, struct error *first)
 {
     AUTO_ERROR later = {0};
+    if (!tear_down_owed(runner, error_is_set(first) ? &later : first))
+        runner->halted = true;
     for (size_t i = 0; i < runner->worker_count; i++)
         if (!services_stop_all(&runner->workers[i], error_is_set(first) ? &later : first))
             runner->halted = true;
-    if (!tear_down_owed(runner, error_is_set(first) ? &later : first))
-        runner->halted = true;
     FOR_EACH (slot, &runner->parked)
         slot_close(*slot);
     for (struct worker *worker = runner->workers; worker < runner->workers + runner->worker_count; worker++) {

@@ -70,9 +70,16 @@ struct worker {
     struct slot *slot;
     ARRAY_OF(struct slot *) noise_slots;
     struct service *services;
+    unsigned closing_port; /* of the service that it is stopping, or 0 */
     const char *spools[2]; /* take stdout and stderr, and move into a trial's folder only if they got something */
     struct arena scratch;  /* for one trial */
 };
+
+/* Seconds, less those of Ctrl-Z. */
+static inline double runner_clock(const struct runner *runner)
+{
+    return supervisor_clock(runner->setup.supervisor);
+}
 
 bool runner_is_interrupted(const struct runner *runner);
 bool runner_is_stopping(const struct runner *runner);

@@ -1,6 +1,5 @@
 #include "run/sensing.h"
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "host/sensors.h"
 #include "spec/setting.h"
@@ -136,7 +135,7 @@ static bool take_step(struct gate *gate, struct hook_target target, struct value
 {
     AUTO_ARENA arena = {0};
     bool is_hot = now.highest > value_get_number(wait, "max", INFINITY);
-    double *left = is_hot ? &gate->cooling_left : &gate->warming_left, began = clock_seconds();
+    double *left = is_hot ? &gate->cooling_left : &gate->warming_left, began = runner_clock(gate->worker->runner);
     const char *limit = is_hot ? "max_cooling" : "max_warming";
     const char *goal = arena_printf(&arena, "%s to %s from %.0f°C to %g°C", is_hot ? now.hottest : now.coolest,
                                     is_hot ? "cool" : "warm", is_hot ? now.highest : now.lowest,
@@ -152,7 +151,7 @@ static bool take_step(struct gate *gate, struct hook_target target, struct value
                     (struct activity){target.case_index, target.variant_index,
                                       arena_printf(&arena, "waiting for %s", goal), .is_delay = true});
     bool waited = is_hot ? worker_pause(gate->worker, POLL_SECONDS, err) : warm_up(gate, err);
-    *left -= clock_seconds() - began;
+    *left -= runner_clock(gate->worker->runner) - began;
     return waited;
 }
 

@@ -1,6 +1,5 @@
 #include "run/services.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -23,11 +22,13 @@ struct service {
     struct service *next;
     struct arena arena;
     const char *name;
+    size_t case_index; /* that wanted it last */
     struct value settings;
     struct recipe recipe, stop;
     struct slot *slot;
     const char *log, *log_path; /* below the run folder, and absolute */
     uint64_t mark;
+    bool was_ready;
     bool has_ended; /* its first process has; a daemon goes on without that */
     const char *death;
 };
@@ -45,38 +46,46 @@ static bool look_at(struct worker *worker, struct service *service, double secon
 }
 
 static bool run_quietly(struct worker *worker, const struct service *service, struct launch launch, double seconds,
-                        struct vigil vigil, bool *succeeded, struct error *err)
+                        struct vigil vigil, struct outcome *outcome, struct error *err)
 {
-    struct outcome outcome;
     launch.timeout = seconds;
     launch.out = launch.err =
         vigil.outlasts_interrupt ? (struct output){OUTPUT_APPEND, service->log_path} : (struct output){0};
-    if (!worker_launch(worker, &launch, vigil, &outcome, err))
-        return false;
-    *succeeded = outcome_succeeded(&outcome);
-    return true;
-}
-
-static bool stop_service(struct worker *worker, struct service *service, struct error *err)
-{
-    bool stopped = true, obeyed = false;
-    if (service->slot && !service->death && service->stop.launch.argv.count)
-        stopped = run_quietly(worker, service, service->stop.launch, STOP_SECONDS,
-                              (struct vigil){.outlasts_interrupt = true}, &obeyed, err) &&
-                  (!obeyed || service->has_ended || look_at(worker, service, STOP_SECONDS, err));
-    if (service->slot && service->has_ended)
-        slot_stop(service->slot, GRACE);
-    else if (service->slot && stopped)
-        stopped = worker_stop(worker, service->slot, GRACE, err);
-    slot_close(service->slot);
-    arena_release(&service->arena);
-    free(service);
-    return stopped;
+    return worker_launch(worker, &launch, vigil, outcome, err);
 }
 
 static unsigned port_of(const struct service *service)
 {
     return (unsigned)value_get_number(value_get(service->settings, "ready"), "port", 0);
+}
+
+static bool ask_to_stop(struct worker *worker, struct service *service, struct error *err)
+{
+    struct outcome outcome;
+    if (!run_quietly(worker, service, service->stop.launch, STOP_SECONDS, (struct vigil){.outlasts_interrupt = true},
+                     &outcome, err))
+        return false;
+    if (outcome_succeeded(&outcome))
+        return service->has_ended || look_at(worker, service, STOP_SECONDS, err);
+    return !service->was_ready || runner_note(worker->runner, NOTE_WARNING, err,
+                                              "The `stop` of the service %s failed (%s), so it got SIGTERM.",
+                                              service->name, outcome_describe(&service->arena, &outcome));
+}
+
+static bool stop_service(struct worker *worker, struct service *service, struct error *err)
+{
+    worker->closing_port = service->slot ? port_of(service) : 0;
+    bool stopped =
+        !service->slot || service->death || !service->stop.launch.argv.count || ask_to_stop(worker, service, err);
+    if (service->slot && service->has_ended)
+        slot_stop(service->slot, GRACE);
+    else if (service->slot && stopped)
+        stopped = worker_stop(worker, service->slot, GRACE, err);
+    slot_close(service->slot);
+    worker->closing_port = 0;
+    arena_release(&service->arena);
+    free(service);
+    return stopped;
 }
 
 /* A command of the service's, such as `stop`, runs with its env and cwd. */
@@ -89,44 +98,88 @@ static bool recipe_beside(struct bindings *bindings, const struct service *servi
 }
 
 static bool ask_if_ready(struct worker *worker, struct bindings *bindings, struct service *service, double seconds,
-                         bool *is_ready, struct error *err)
+                         const char **problem, struct error *err)
 {
     AUTO_ARENA arena = {0};
     struct value ready = value_get(service->settings, "ready");
     const char *key = value_get_text(ready, "shell") ? "shell" : "run";
-    *is_ready = ready.kind == VALUE_NIL || (port_of(service) && port_is_open(port_of(service)));
+    service->was_ready = ready.kind == VALUE_NIL || (port_of(service) && port_is_open(port_of(service)));
     if (value_get_text(ready, "log")) {
         struct regex *regex;
-        return !file_exists(service->log_path) ||
-               (regex_compile(value_get_text(ready, "log"), &arena, &regex, err) &&
-                search_for_matches(&(struct texts){&service->log_path, 1}, regex, regex_note_match, is_ready, err));
+        return !file_exists(service->log_path) || (regex_compile(value_get_text(ready, "log"), &arena, &regex, err) &&
+                                                   search_for_matches(&(struct texts){&service->log_path, 1}, regex,
+                                                                      regex_note_match, &service->was_ready, err));
     }
     struct bindings own = bindings_renew(bindings, &arena);
     struct recipe probe;
-    return value_get(ready, key).kind == VALUE_NIL ||
-           (recipe_beside(&own, service, key, value_get(ready, key), &probe, err) &&
-            run_quietly(worker, service, probe.launch, fmax(seconds, LONGEST_POLL), (struct vigil){0}, is_ready, err));
+    struct outcome outcome;
+    if (value_get(ready, key).kind == VALUE_NIL)
+        return true;
+    if (!recipe_beside(&own, service, key, value_get(ready, key), &probe, err) ||
+        !run_quietly(worker, service, probe.launch, fmax(seconds, LONGEST_POLL), (struct vigil){0}, &outcome, err))
+        return false;
+    service->was_ready = outcome_succeeded(&outcome);
+    if (outcome.ending == ENDING_NOT_STARTED)
+        *problem =
+            arena_printf(&worker->scratch, "cannot be asked if it is ready: %s", outcome_describe(&arena, &outcome));
+    return true;
 }
 
 static bool await_ready(struct worker *worker, struct bindings *bindings, struct service *service, const char **problem,
                         struct error *err)
 {
     double limit = value_get_number(service->settings, "ready_timeout", DEFAULT_READY_TIMEOUT),
-           deadline = clock_seconds() + limit;
+           deadline = runner_clock(worker->runner) + limit;
     double pause = FIRST_POLL;
-    for (bool is_ready = false; !is_ready && !*problem && !runner_is_interrupted(worker->runner);) {
+    while (!service->was_ready && !*problem && !runner_is_interrupted(worker->runner)) {
         if (!look_at(worker, service, pause, err) ||
-            (!service->death && !ask_if_ready(worker, bindings, service, deadline - clock_seconds(), &is_ready, err)))
+            (!service->death &&
+             !ask_if_ready(worker, bindings, service, deadline - runner_clock(worker->runner), problem, err)))
             return false;
         if (service->death)
             *problem = arena_printf(&worker->scratch, "ended before it was ready: %s", service->death);
-        else if (!is_ready && clock_seconds() >= deadline)
+        else if (!service->was_ready && !*problem && runner_clock(worker->runner) >= deadline)
             *problem =
                 arena_printf(&worker->scratch, "was not ready within %s; check its `ready`, or raise ready_timeout",
                              duration_text(&worker->scratch, limit));
         pause = fmin(pause * 1.5, LONGEST_POLL);
         worker->runner->setup.observer->waiting(worker->runner->setup.observer);
     }
+    return true;
+}
+
+static bool is_closing(const struct runner *runner, unsigned port)
+{
+    for (size_t i = 0; i < runner->worker_count; i++)
+        if (runner->workers[i].closing_port == port)
+            return true;
+    return false;
+}
+
+/* Another job's server may not be listening yet. */
+static bool is_claimed(const struct worker *worker, unsigned port)
+{
+    const struct runner *runner = worker->runner;
+    for (const struct worker *other = runner->workers; other < runner->workers + runner->worker_count; other++)
+        for (const struct service *service = other->services; service && other != worker; service = service->next)
+            if (port_of(service) == port && service->slot)
+                return true;
+    return false;
+}
+
+/* On a port that is taken, the trial would measure a stranger. */
+static bool check_port(struct worker *worker, unsigned port, const char **problem, struct error *err)
+{
+    while (is_closing(worker->runner, port))
+        if (!worker_pause(worker, FIRST_POLL, err))
+            return false;
+    if (is_claimed(worker, port))
+        *problem = arena_printf(
+            &worker->scratch, "cannot start: another job's service has port %u; let the port depend on the case", port);
+    else if (port_is_open(port))
+        *problem =
+            arena_printf(&worker->scratch,
+                         "cannot start: something listens on port %u already; stop it, or choose another port", port);
     return true;
 }
 
@@ -141,12 +194,10 @@ static bool launch_service(struct worker *worker, struct bindings *bindings, str
         *problem = arena_printf(&worker->scratch, "cannot start: %s", error_summary(&mistake, &worker->scratch));
         return true;
     }
-    if (port_of(service) && port_is_open(port_of(service))) { /* the trial would measure a stranger */
-        *problem = arena_printf(&worker->scratch,
-                                "cannot start: something listens on port %u already; stop it, or choose another port",
-                                port_of(service));
+    if (port_of(service) && !check_port(worker, port_of(service), problem, err))
+        return false;
+    if (*problem)
         return true;
-    }
     struct launch launch = service->recipe.launch;
     launch.out = launch.err = (struct output){OUTPUT_APPEND, service->log_path, true};
     launch.max_output = SERVICE_MAX_OUTPUT;
@@ -164,6 +215,7 @@ static bool start_service(struct worker *worker, struct hook_target target, stru
     struct arena *arena = &service->arena;
     service->next = worker->services;
     worker->services = service;
+    service->case_index = target.case_index;
     service->name = arena_text(arena, wanted->name);
     service->settings = value_copy(arena, wanted->value);
     service->log = arena_printf(arena, "services/%s/%u-%u.log", path_safe_name(arena, wanted->name), runner->writer,
@@ -210,19 +262,47 @@ static bool stop_unwanted(struct worker *worker, const struct members *wanted, s
     return stopped;
 }
 
+static bool is_running(const struct worker *worker, const char *name)
+{
+    for (const struct service *service = worker->services; service; service = service->next)
+        if (text_equal(service->name, name))
+            return true;
+    return false;
+}
+
+/* With `spread`, a case may come to another worker in each round, and its services go with it. */
+static void adopt_services(struct worker *worker, size_t case_index)
+{
+    struct runner *runner = worker->runner;
+    for (struct worker *other = runner->workers; other < runner->workers + runner->worker_count; other++)
+        for (struct service **link = &other->services, *service; other != worker && (service = *link);) {
+            if (service->case_index != case_index || is_running(worker, service->name)) {
+                link = &service->next;
+                continue;
+            }
+            *link = service->next;
+            service->next = worker->services;
+            worker->services = service;
+        }
+}
+
 bool services_provide(struct worker *worker, struct hook_target target, struct bindings *bindings,
                       const struct members *wanted, struct mishap *mishap, struct error *err)
 {
+    for (struct service *service = worker->services; service; service = service->next)
+        if (is_unchanged(service, members_find(wanted, service->name)))
+            service->case_index = target.case_index;
     if (!stop_unwanted(worker, wanted, err))
         return false;
-    FOR_EACH (one, wanted) {
-        const struct service *running = worker->services;
-        while (running && !text_equal(running->name, one->name))
-            running = running->next;
-        if (!running && !mishap->reason && !runner_is_interrupted(worker->runner) &&
-            !start_service(worker, target, bindings, one, mishap, err))
+    if (worker->runner->plan->spread) {
+        adopt_services(worker, target.case_index);
+        if (!stop_unwanted(worker, wanted, err))
             return false;
     }
+    FOR_EACH (one, wanted)
+        if (!is_running(worker, one->name) && !mishap->reason && !runner_is_interrupted(worker->runner) &&
+            !start_service(worker, target, bindings, one, mishap, err))
+            return false;
     return true;
 }
 

@@ -91,12 +91,12 @@ bool worker_wait(struct worker *worker, struct slot *slot, double seconds, bool 
                  struct error *err)
 {
     struct runner *runner = worker->runner;
-    double deadline = clock_seconds() + seconds;
+    double deadline = runner_clock(runner) + seconds;
     for (;;) {
-        double left = fmin(fmax(deadline - clock_seconds(), 0), TICK_SECONDS);
+        double left = fmin(fmax(deadline - runner_clock(runner), 0), TICK_SECONDS);
         if (!wait_without_turn(worker, slot, left, runner->setup.interrupt->fd, ended, outcome, err))
             return false;
-        if (*ended || runner_is_interrupted(runner) || clock_seconds() >= deadline)
+        if (*ended || runner_is_interrupted(runner) || runner_clock(runner) >= deadline)
             return true;
         if (!tick(worker, &(struct vigil){0}, err))
             return false;

@@ -182,7 +182,8 @@ static void read_shown(struct loader *loader, const struct node *item)
         if (!has_axes(loader) && !text_equal(*name, "exit_code"))
             loader_need_value(loader, *name, item->at, "show names");
         loader_note_use(loader, *name);
-        texts_add_once(loader->arena, &loader->spec->members_used, strchr(*name, '.') ? strchr(*name, '.') + 1 : *name);
+        size_t dot = str_find(str_of(*name), ".");
+        texts_add_once(loader->arena, &loader->spec->members_used, dot == STR_NOT_FOUND ? *name : *name + dot + 1);
         ARRAY_ADD(loader->arena, &loader->spec->show, *name);
     }
 }

@@ -1,7 +1,11 @@
+import os
+import signal
 import socket
+import time
 
 import pytest
 
+from mishaps import ended, hold, kill_at, let_go, report, start_held
 from support import free_port, is_alive, one, select
 
 SERVER = """
@@ -100,3 +104,62 @@ def test_redis(assay, daemon):
         assert first and second and not first & second
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
+
+
+def redis_on(port, delay="0"):
+    return {"redis": {"shell": f"sleep {delay}; exec redis-server --bind 127.0.0.1 --port {port} --save ''",
+                      "ready": {"port": port}}}
+
+
+def test_no_job_measures_the_server_of_another(assay):
+    port = free_port()
+    run = assay.run({"matrix": {"delay": [0.2, 5]}, "jobs": 2, "services": redis_on(port, "{delay}"),
+                     "run": f"redis-cli -p {port} ping"}, status=1)
+    assert "another job's service" in one(run.trials, status="error")["reason"]
+
+
+def test_with_spread_and_jobs_a_service_goes_with_its_case(assay):
+    ports = list({free_port() for _ in range(9)})[:3]
+    run = assay.run({"matrix": {"port": ports}, "jobs": 2, "spread": True, "rounds": 8, "services": redis_on("{port}"),
+                     "shell": "redis-cli -p {port} ping; sleep 0.0{(port + round) % 4}",
+                     "checks": [{"contains": "PONG"}]})
+    assert len(select(run.trials, status="pass")) == 24
+
+
+def test_a_teardown_finds_its_service_after_ctrl_c_and_is_excused_after_a_kill(assay):
+    port = free_port()
+    assay.spec({"services": redis_on(port), "shell": hold("trial"), "teardown": f"redis-cli -p {port} flushall"})
+    process = start_held(assay, "trial")
+    process.send_signal(signal.SIGINT)
+    ended(process)
+    assert not report(assay)["errors"] and not report(assay)["warnings"]
+    kill_at(assay, "trial", "resume", "run")
+    assay("resume", "run")
+    assert "may have been down" in report(assay)["warnings"][0]
+
+
+def test_a_pause_does_not_use_up_ready_timeout(assay):
+    assay.spec({"services": {"s": {"shell": hold("start") + "; sleep 0.2; echo up; sleep 100", "ready": {"log": "up"},
+                                   "ready_timeout": 3}}, "run": "true"})
+    process = start_held(assay, "start")
+    process.send_signal(signal.SIGTSTP)
+    time.sleep(3.1)
+    let_go(assay, "start")
+    process.send_signal(signal.SIGCONT)
+    assert ended(process)[0] == 0
+
+
+def test_helpers_that_cannot_start_are_named(assay):
+    run = assay.run({"services": {"s": {"run": "./server x", "ready": {"run": "nonesuch"}}}, "run": "true"}, status=1)
+    assert "cannot start nonesuch" in run.trials[0]["reason"]
+    run = assay.run({"services": {"s": {"run": "./server x", "stop": "nonesuch"}}, "run": "true"})
+    assert "cannot start nonesuch" in run.warnings[0]
+
+
+def test_sigterm_reaches_a_child_whose_parent_dies_of_it_first(assay):
+    cpu = min(os.sched_getaffinity(0))
+    assay.spec({"services": {"s": {"shell": "./server x & wait", "ready": {"log": "^listening"}, "fresh": True},
+                             "busy": {"shell": "while :; do :; done"}},
+                "run": "true", "rounds": 20})
+    assay("run", preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
+    assert len((assay.folder / "polite").read_text().split()) == 20
