@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,6 @@ def run_spec(name: str, **params: object) -> Results:
     return Results(json.loads(done.stdout))
 
 
-def print_table(*rows: list[object]) -> None:
-    lines = [rows[0], ["---"] + ["--:"] * (len(rows[0]) - 1), *rows[1:]]
+def print_table(*rows: Sequence[object]) -> None:
+    lines: list[Sequence[object]] = [rows[0], ["---"] + ["--:"] * (len(rows[0]) - 1), *rows[1:]]
     print("".join(f"| {' | '.join(map(str, line))} |\n" for line in lines), flush=True)

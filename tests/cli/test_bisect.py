@@ -144,7 +144,8 @@ def test_a_spec_brings_its_cases_series_direction_and_checks(assay, repo):
     rates = [(100, 100, "ok"), (100, 100, "ok"), (300, 100, "ok"), (300, 10, "bad"), (300, 100, "ok"), (300, 80, "ok")]
     commits = [repo.commit({"flat": "ok\nx 5.00\ny 5.00", "moving": f"{word}\nx {x}\ny {y}"}) for x, y, word in rates]
     assay.spec({"matrix": {"file": ["flat", "moving"]}, "variants": {"base": {"git": "HEAD~"}, "change": {"git": "."}},
-                "run": "cat {file}", "rounds": 3, "checks": [{"contains": "ok"}], "metrics": {"rate": {"better": "higher"}},
+                "run": "cat {file}", "rounds": 3, "checks": [{"contains": "ok"}],
+                "metrics": {"rate": {"better": "higher"}},
                 "extract": [{"regex": r"^(?<name>\w) (?<rate>[\d.]+)", "keys": ["name"]}]})
     words = ["bisect", commits[0], "main", "--spec", "assay.yaml"]
     done = assay(*words)
@@ -192,7 +193,8 @@ def test_bad_usage_is_refused_before_anything_runs(assay, repo, tmp_path):
     assert not (repo.folder / "assay-runs").exists() and not (tmp_path / "cache").exists()
     repo.git("branch", "old", old)
     repo.git("clone", "-q", "--depth", 1, "--no-single-branch", repo.folder.as_uri(), tmp_path / "shallow")
-    assert "--unshallow" in assay("bisect", "origin/old", "HEAD", "--", "true", cwd=tmp_path / "shallow", status=2).stderr
+    refused = assay("bisect", "origin/old", "HEAD", "--", "true", cwd=tmp_path / "shallow", status=2)
+    assert "--unshallow" in refused.stderr
 
 
 def test_steps_that_noise_leaves_open_give_the_range(assay, repo):

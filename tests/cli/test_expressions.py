@@ -36,7 +36,8 @@ def ask(ask_all):
 @pytest.mark.parametrize("text, expected", [
     ("{budget .. 'k'} {4/2} {2^20} {4/2 .. ''} {2^20 .. 'B'} {1/4} {0.1 + 0.2}",
      "64k 2 1048576 2 1048576B 0.25 0.30000000000000004"),
-    ("{-2^2} {2^-1} {2^3^2} {7 // 2} {-7 % 3} {1 << 4 | 1} {~0} {0x10} {1e3} {1 + 2 .. 3}", "-4 0.5 512 3 2 17 -1 16 1000 33"),
+    ("{-2^2} {2^-1} {2^3^2} {7 // 2} {-7 % 3} {1 << 4 | 1} {~0} {0x10} {1e3} {1 + 2 .. 3}",
+     "-4 0.5 512 3 2 17 -1 16 1000 33"),
     ("{now_ns} {now_ns + 1} {now_ns // 1000} {long + 2}",
      "1798192715123456789 1798192715123456790 1798192715123456 9007199254740995"),
     ("{now_ns + 1 > now_ns} {long == 9007199254740993} {long > 2^53} {checksum == 18446744073709551614}",
@@ -51,7 +52,8 @@ def ask(ask_all):
     (r"{matches(word, '^a\\s')} {matches(budget, [[^\d$]])} {matches(sample, sample)}", "true false true"),
     ("{math.floor(2.7)} {math.max(1, budget, env.N)} {math.pi > 3} {math.sqrt(16)}", "2 64 true 4"),
     ("{({10, 20})[2]} {({a = '}', ['b'] = 2}).a} {'{' .. \"}}\"} {#{1, 2, 3,}} {'a\\tb'}", "20 } {}} 3 a\tb"),
-    ("{nan < 1} {nan >= 1} {nan == nan} {'a' < 'b'} {1 != 2} {not none} {'1' == 1}", "false false false true true true false"),
+    ("{nan < 1} {nan >= 1} {nan == nan} {'a' < 'b'} {1 != 2} {not none} {'1' == 1}",
+     "false false false true true true false"),
     ("{{{budget}}} ${HOME} ${A:-${B:-{x}}} ${{C}} {list}", "{64} ${HOME} ${A:-${B:-{x}}} ${C} x y,2"),
     ("{1 --[[ } ]] + 1} {false and nowhere} {on or nowhere}", "2 false true"),
 ])
@@ -60,7 +62,8 @@ def test_what_is_written(ask, text, expected):
 
 
 def test_a_number_keeps_its_spelling_until_it_is_computed(ask_all):
-    assert ask_all('[{"kind": "text", "text": "{v} {m.v} {v .. \'x\'} {v + 0}", "names": {"v": 1.10, "m": {"v": 1e3}}}]') == [
+    asked = '[{"kind": "text", "text": "{v} {m.v} {v .. \'x\'} {v + 0}", "names": {"v": 1.10, "m": {"v": 1e3}}}]'
+    assert ask_all(asked) == [
         {"value": "1.10 1e3 1.10x 1.1"}]
 
 
@@ -73,19 +76,24 @@ def test_one_placeholder_keeps_its_type(ask, text, expected):
 @pytest.mark.parametrize("kind, text, expected", [
     ("text", "awk '{print $1}'", "double them"), ("words", "find -exec rm {} +", "double them"),
     ("text", "a}", "double them"), ("text", "{budget", "double them"), ("text", "${HOME", "never closed"),
-    ("text", "x{none}", "--set none="), ("words", "x {none}", "--set none="), ("text", "{env.UNSET}", "env.UNSET is nil"),
+    ("text", "x{none}", "--set none="), ("words", "x {none}", "--set none="),
+    ("text", "{env.UNSET}", "env.UNSET is nil"),
     ("value", "none + 1", "none is nil"), ("value", "sample.nmae .. 'x'", "sample.nmae is nil"),
     ("value", "sample == 'a'", "sample.name"), ("value", "'a' != sample", "sample.name"),
-    ("value", "size(sample)", "sample.path"), ("value", "word * 2", "the text 'a b'"), ("value", "none.x", "none is nil"),
+    ("value", "size(sample)", "sample.path"), ("value", "word * 2", "the text 'a b'"),
+    ("value", "none.x", "none is nil"),
     ("value", "budget < none", "none is nil"), ("value", "env.N > 2", "env.N is the text"),
-    ("value", "1 // 0", "divide by zero"), ("value", "1.5 | 1", "whole numbers"), ("value", "math.floor()", "math.floor"),
+    ("value", "1 // 0", "divide by zero"), ("value", "1.5 | 1", "whole numbers"),
+    ("value", "math.floor()", "math.floor"),
     ("value", "budget = 1", "=="), ("value", "on && on", "`and`"), ("value", "64k", "not a number"),
     ("value", r"'\d'", "backslash"), ("value", r"'a\0b'", "bad escape"), ("value", "matches(word, '(')", "parenthesis"),
     ("value", "env", "env.NAME"), ("value", "math.flor(1)", "floor"), ("value", "math.random(9)", "resumed"),
     ("value", "os.time()", "no function os.time"), ("value", "word:find('a')", "':'"), ("value", "_G", "unknown name"),
     ("value", "(function() while true do end end)()", "cannot define a function"), ("value", "1; x = 2", "';'"),
-    ("value", "1) or (2", "')'"), ("value", "1, 2", "','"), ("value", "", "ends"), ("test", "budget", "not true or false"),
-    ("value", "(" * 9999 + "1", "limit"), ("value", "1" + "+1" * 9999, "limit"), ("value", "list" + "[1]" * 9999, "limit"),
+    ("value", "1) or (2", "')'"), ("value", "1, 2", "','"), ("value", "", "ends"),
+    ("test", "budget", "not true or false"),
+    ("value", "(" * 9999 + "1", "limit"), ("value", "1" + "+1" * 9999, "limit"),
+    ("value", "list" + "[1]" * 9999, "limit"),
     ("script", "$(" * 9999 + "{on}", "limit"),
     *[("words", f"a {operator} b", "shell:") for operator in ["|", ">", "2>&1", "&&", ";", "$(x)", "`x`", "<", "&"]],
     ("words", "A=1 prog", "env:"), ("words", "a 'b", "never closed"), ("words", r"a \{on}", "backslash"),
@@ -202,7 +210,8 @@ def test_any_value_stays_text_in_a_real_shell(ask_all, tmp_path, shell):
 
 def test_random_templates_give_an_answer_or_an_error_within_the_text(ask_all):
     rng = random.Random(4)
-    pieces = PIECES + ["{", "}", "{word}", "{list}", "{{", "}}", "<<", "$((", "$(", "$'", "[[", "]]", "..", "--", "math.",
+    pieces = PIECES + ["{", "}", "{word}", "{list}", "{{", "}}", "<<", "$((", "$(", "$'", "[[", "]]", "..", "--",
+                       "math.",
                        "size(", "[", "]", "1e", "0x", "not ", "sample", ".", "case "]
     requests = [{"kind": rng.choice(["text", "words", "script", "value"]), "names": NAMES,
                  "text": "".join(rng.choices(pieces, k=rng.randint(1, 7)))} for _ in range(5000)]

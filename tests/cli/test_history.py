@@ -119,7 +119,8 @@ def test_flat_data_has_no_step_and_a_dirty_tree_adds_none(assay):
         measure(assay, 500)
     found = history(assay)
     assert found["change_points"] == []
-    assert [(p["dirty"], p["searched"]) for p in found["series"][0]["points"]] == [(False, True)] * 12 + [(True, False)] * 7
+    marks = [(point["dirty"], point["searched"]) for point in found["series"][0]["points"]]
+    assert marks == [(False, True)] * 12 + [(True, False)] * 7
     assert "(dirty)" in assay("history").stdout
 
 
@@ -169,7 +170,8 @@ def test_a_reference_that_moves_gives_no_ratios(assay):
     commits = make_commits(assay, 3, spec, ["cost=10", "cost=20", "cost=40"])
     for folder, references in ("pinned", [commits[0]] * 2), ("moving", commits[:2]):
         for commit, old in zip(commits[1:], references):
-            measure(assay, 0, "--out", f"{folder}/{commit}", commit=commit, OLD=old, ASSAY_CACHE_DIR=assay.folder / "cache")
+            measure(assay, 0, "--out", f"{folder}/{commit}", commit=commit, OLD=old,
+                    ASSAY_CACHE_DIR=assay.folder / "cache")
     assert values(one(history(assay, "pinned")["series"], variant="new", reference="old")) == [2, 4]
     assert values(one(history(assay, "moving")["series"], variant="new", reference=None)) == [20, 40]
 

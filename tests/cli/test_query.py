@@ -48,12 +48,14 @@ def test_runs_and_samples(runs):
     assert row["provenance"] == runs.results["run-2"]["provenance"] and row["host"] == row["provenance"]["host"]
     with (runs.folder / "run-1/samples.csv").open() as sheet:
         expected = [(r["case"], int(r["round"]), r["metric"], float(r["value"])) for r in csv.DictReader(sheet)]
-    assert [tuple(r.values()) for r in ask(runs, 'SELECT "case", round, metric, value FROM samples', "run-1")] == expected
+    samples = ask(runs, 'SELECT "case", round, metric, value FROM samples', "run-1")
+    assert [tuple(row.values()) for row in samples] == expected
 
 
 def test_axes_keys_fields_and_rows_are_within_reach(runs):
     assert ask(runs, """SELECT median(value) AS m, count(*) AS n FROM samples WHERE variant = 'old'
-                        AND json_extract(axes, '$.level') = 6 AND json_extract(keys, '$.size') = 4""") == [{"m": 12, "n": 6}]
+                        AND json_extract(axes, '$.level') = 6
+                        AND json_extract(keys, '$.size') = 4""") == [{"m": 12, "n": 6}]
     walls = [trial["fields"]["wall"] for trial in runs.results["run-1"]["trials"]]
     found = one(ask(runs, "SELECT median(json_extract(fields, '$.wall')) AS m FROM trials", "run-1"))
     assert found["m"] == pytest.approx(statistics.median(walls))

@@ -22,7 +22,8 @@ class Said:
 
 
 def store(*words, status=0, **options):
-    done = subprocess.run([DRIVER, *map(str, words)], capture_output=True, errors="replace", timeout=PATIENCE, **options)
+    done = subprocess.run([DRIVER, *map(str, words)], capture_output=True, errors="replace", timeout=PATIENCE,
+                          **options)
     assert done.returncode in (status if isinstance(status, tuple) else (status,)), done.stdout + done.stderr
     return Said(done.stdout)
 
