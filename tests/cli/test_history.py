@@ -152,6 +152,19 @@ def test_a_suspect_says_what_else_changed(assay, form):
     assert "The runs differ in options too" in assay("history", "--format", form).stdout
 
 
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_many_suspects_come_worst_first_and_name_their_series(assay, form):
+    spec = {"matrix": {"size": [1, 2]}, "variants": {"base": {"run": "echo k=a v=100.0"}, "new": {}}, "rounds": 2,
+            "run": "echo k=a v={100 + size * env.COST}.0", "metrics": {"v": {"unit": "ms"}},
+            "extract": [{"regex": r"k=(?<k>\w) v=(?<v>\S+)", "keys": ["k"]}]}
+    for number, commit in enumerate(make_commits(assay, 14, spec)):
+        for host in "one", "two":
+            measure(assay, 0 if number < 7 else 20, commit=commit, SLURMD_NODENAME=host)
+    said = " ".join(re.sub("<[^>]*>|'", "", assay("history", "--format", form).stdout).split())
+    assert re.findall(r"v of (size=\d) a new / base on \w+ \(.*?\): (\S+) \(worse\)", said) == (
+        [("size=2", "+40%")] * 2 + [("size=1", "+20%")] * 2)
+
+
 def test_revisions_of_one_run_are_a_history_whose_commands_work(assay):
     commits = make_commits(assay, 12, costs=[f"cost={100 + 20 * (number >= 6)}" for number in range(12)])
     env = {"ASSAY_CACHE_DIR": str(assay.folder / "cache")}

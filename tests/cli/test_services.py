@@ -126,6 +126,14 @@ def test_with_spread_and_jobs_a_service_goes_with_its_case(assay):
     assert len(select(run.trials, status="pass")) == 24
 
 
+def test_a_service_is_taken_over_from_a_job_that_has_no_case_left(assay):
+    ports = list({free_port() for _ in range(9)})[:2]
+    run = assay.run({"matrix": {"port": ports}, "jobs": 2, "spread": True, "services": redis_on("{port}"),
+                     "run": f"echo v={{port == {ports[0]} and 1 or round}}", "extract": [{"pairs": ["v"]}],
+                     "metrics": {"v": {}}, "rounds": {"cv": "1%", "window": 2, "min": 2, "max": 6, "min_time": 0}})
+    assert [case["rounds"] for case in run.cases] == [2, 6]
+
+
 def test_a_teardown_finds_its_service_after_ctrl_c_and_is_excused_after_a_kill(assay):
     port = free_port()
     assay.spec({"services": redis_on(port), "shell": hold("trial"), "teardown": f"redis-cli -p {port} flushall"})

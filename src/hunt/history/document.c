@@ -30,7 +30,7 @@ static const char *series_label(struct arena *arena, struct history_names names,
     if (names.of_run)
         ARRAY_ADD(arena, &parts, prose_text(arena, series->name));
     if (names.of_case && series->case_name != series->name)
-        ARRAY_ADD(arena, &parts, prose_text(arena, series->case_name));
+        ARRAY_ADD(arena, &parts, prose_text(arena, series->case_label));
     if (series->keys.count)
         ARRAY_ADD(arena, &parts, wording_series(arena, &series->keys));
     if (names.of_variant && !text_equal(series->variant, "default"))

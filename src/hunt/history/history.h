@@ -63,6 +63,7 @@ enum series_order { BY_TIME, BY_COMMIT, BY_COMMIT_AND_TIME };
 
 struct series {
     const char *name, *machine, *case_name, *variant;
+    const char *case_label; /* "size=1" for the case 1 */
     struct members keys;
     struct metric metric;
     double margin;

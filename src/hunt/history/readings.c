@@ -170,6 +170,7 @@ static struct series *series_for(const struct visit *visit, const struct summary
     size_t index =
         lookup_add(&collector->series, collector->arena, (struct str){(const char *)identity, sizeof identity}, next);
     if (index == next) {
+        series.case_label = intern(collector, case_phrase(visit->scratch, &outline->cases.items[summary->case_index]));
         series.keys = members_copy(collector->arena, summary->keys);
         struct str without_unit = {(const char *)identity, sizeof identity - sizeof *identity};
         size_t first = lookup_add(&collector->series_of_any_unit, collector->arena, without_unit, next);
