@@ -78,8 +78,11 @@ static struct geomean finish_geomean(struct analyser *analyser, struct geomean_s
     struct interval interval = {sum->lows, sum->highs};
     double count = (double)sum->geomean.count;
     if (!sum->is_ragged && sum->geomean.count > 1) {
-        interval = method_interval(method, &analyser->tables, &sum->gaps);
-        interval = (struct interval){interval.low - sum->rounding, interval.high + sum->rounding};
+        struct interval joint = method_interval(method, &analyser->tables, &sum->gaps);
+        joint = (struct interval){joint.low - sum->rounding, joint.high + sum->rounding};
+        /* Stalls that each case's median ignores add up in a round's mean, which then tells of something else. */
+        double slack = BETTING_TIE * count;
+        interval = joint.low > sum->logs + slack || joint.high < sum->logs - slack ? interval : joint;
     }
     leave_out_cases(analyser, &sum->geomean.left_out, sum->next_case, analyser->outline->cases.count);
     sum->geomean.ratio = exp(sum->logs / count);

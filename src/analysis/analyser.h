@@ -49,7 +49,7 @@ struct analyser {
     struct gate_count {
         size_t by_result[GATE_FAILED + 1];
         size_t could_fire, by_plain_ratio;
-        size_t vanished; /* judged series that a reference has and its variant lacks, with no failure to blame */
+        size_t skipped; /* judged series that only a reference has, since its variant was skipped */
         unsigned rounds_needed;
         const char *first_failed, *first_open;
     } gate;
@@ -86,8 +86,11 @@ void totals_find(struct analyser *analyser);
 
 /* gate.c */
 void gate_count(struct analyser *analyser, struct comparison *comparison, struct contest *contest);
-/* A pair has no comparison, because one side failed. */
-void gate_count_missing(struct analyser *analyser, const struct pair *pair, size_t failed_index);
+/* A pair has no comparison, because one side lacks what the other has a summary of, or, with none, has failed. */
+void gate_count_missing(struct analyser *analyser, const struct pair *pair, size_t lacking_index,
+                        const struct summary *summary);
+/* A comparison says nothing, since it rests on penalties. */
+void gate_count_void(struct analyser *analyser, const struct pair *pair, struct comparison *comparison);
 void gate_finish(struct analyser *analyser);
 
 /* warnings.c */

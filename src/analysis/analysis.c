@@ -105,10 +105,13 @@ static void note_one_sided(struct analyser *analyser, size_t pair_index, const s
     geomean_leave_out(analyser, pair_index, summary);
     if (!analyser->outline->metrics.items[summary->metric_index].judged)
         return;
-    if (analyser->analysis->cases[summary->case_index].tallies[other].failures)
-        gate_count_missing(analyser, pair, other);
-    else
-        analyser->gate.vanished += other == pair->variant_index;
+    /* A series that only the variant has is new, and cannot have got worse. */
+    const struct tally *tally = &analyser->analysis->cases[summary->case_index].tallies[other];
+    bool is_variant = other == pair->variant_index;
+    if (tally->timed[STATUS_SKIPPED] && !tally->failures)
+        analyser->gate.skipped += is_variant;
+    else if (tally->failures || is_variant || (tally->timed[STATUS_PASS] && !summary->keys->count))
+        gate_count_missing(analyser, pair, other, tally->failures ? NULL : summary);
 }
 
 /* summary_of is by the tracks' positions. */

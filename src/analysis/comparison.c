@@ -97,6 +97,13 @@ bool pair_only_failed(const struct analyser *analyser, const struct pair *pair)
     return !tallies[pair->variant_index].timed[STATUS_PASS] && !tallies[pair->reference_index].timed[STATUS_PASS];
 }
 
+static bool wins_by_penalty(const struct analyser *analyser, const struct pair *pair, enum verdict verdict)
+{
+    const struct tally *tallies = analyser->analysis->cases[analyser->collection.case_index].tallies;
+    return verdict_is_difference(verdict) &&
+           !tallies[verdict == VERDICT_BETTER ? pair->variant_index : pair->reference_index].timed[STATUS_PASS];
+}
+
 static void judge(struct analyser *analyser, struct pair *pair, struct comparison *comparison, struct contest *contest)
 {
     const char *invalid = analyser->analysis->cases[analyser->collection.case_index].invalid;
@@ -108,10 +115,17 @@ static void judge(struct analyser *analyser, struct pair *pair, struct compariso
     if (pair_only_failed(analyser, pair)) {
         comparison->verdict = VERDICT_INCONCLUSIVE;
         comparison->advice = "no trial of either side passed, so only their penalties are compared";
-        gate_count(analyser, comparison, contest);
+        gate_count_void(analyser, pair, comparison);
         return;
     }
     comparison->verdict = contest_verdict(contest, analyser->method);
+    if (wins_by_penalty(analyser, pair, comparison->verdict)) {
+        comparison->verdict = VERDICT_INCONCLUSIVE;
+        comparison->advice =
+            "one side never passed, and its penalty beats the other's real values: make the penalty worse";
+        gate_count_void(analyser, pair, comparison);
+        return;
+    }
     if (isnan(contest->interval.low)) {
         comparison->rounds_needed = method_fewest_rounds(analyser->method);
         comparison->hint = find_hint(contest, analyser->method);

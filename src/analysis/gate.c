@@ -84,6 +84,17 @@ static enum gate gate_by_plain_ratio(struct analyser *analyser, const struct com
     return sign * (gap - limit) > BETTING_TIE ? GATE_FAILED : GATE_PASSED;
 }
 
+/* The rounds that are left say little of a variant that fails in many more than its reference. */
+static bool fails_more_often(const struct analyser *analyser, const struct comparison *comparison)
+{
+    enum { ROUNDS_PER_EXCUSED_FAILURE = 10 };
+    const struct variant_trials *trials = analyser->collection.so_far.variants;
+    const struct variant_trials *variant = &trials[comparison->variant->variant_index];
+    size_t excused =
+        trials[comparison->reference->variant_index].failed.count + variant->all.count / ROUNDS_PER_EXCUSED_FAILURE;
+    return (comparison->lost_rounds || !comparison->paired) && variant->failed.count > excused;
+}
+
 void gate_count(struct analyser *analyser, struct comparison *comparison, struct contest *contest)
 {
     struct gate_count *gate = &analyser->gate;
@@ -93,6 +104,12 @@ void gate_count(struct analyser *analyser, struct comparison *comparison, struct
     bool by_plain_ratio = comparison->rounds_needed && analyser->outline->origin == ORIGIN_DIFF_OF_FILES;
     if (by_plain_ratio)
         comparison->gate = gate_by_plain_ratio(analyser, comparison, contest);
+    if (comparison->gate == GATE_PASSED && fails_more_often(analyser, comparison)) {
+        comparison->gate = GATE_OPEN;
+        gate->first_open = gate->first_open
+                               ?: arena_printf(&analyser->working, "%s failed more often than its reference",
+                                               place_text(analyser, comparison->variant->variant_index, NULL));
+    }
     gate->by_plain_ratio += by_plain_ratio;
     gate->could_fire += by_plain_ratio || !comparison->rounds_needed;
     if (comparison->rounds_needed > gate->rounds_needed)
@@ -104,14 +121,26 @@ void gate_count(struct analyser *analyser, struct comparison *comparison, struct
         gate->first_open = finding_text(analyser, comparison);
 }
 
-void gate_count_missing(struct analyser *analyser, const struct pair *pair, size_t failed_index)
+void gate_count_missing(struct analyser *analyser, const struct pair *pair, size_t lacking_index,
+                        const struct summary *summary)
 {
     if (!analyser->outline->compare.has_gate || analyser->outline->variants.items[pair->variant_index].is_control)
         return;
     analyser->gate.by_result[GATE_OPEN]++;
     if (!analyser->gate.first_open)
-        analyser->gate.first_open =
-            arena_printf(&analyser->working, "%s failed", place_text(analyser, failed_index, NULL));
+        analyser->gate.first_open = arena_printf(&analyser->working, "%s %s",
+                                                 place_text(analyser, lacking_index, summary ? summary->keys : NULL),
+                                                 summary ? "has no value" : "failed");
+}
+
+void gate_count_void(struct analyser *analyser, const struct pair *pair, struct comparison *comparison)
+{
+    const struct tally *tallies = analyser->analysis->cases[analyser->collection.case_index].tallies;
+    size_t open = analyser->gate.by_result[GATE_OPEN];
+    gate_count_missing(analyser, pair,
+                       tallies[pair->variant_index].timed[STATUS_PASS] ? pair->reference_index : pair->variant_index,
+                       NULL);
+    comparison->gate = analyser->gate.by_result[GATE_OPEN] > open ? GATE_OPEN : GATE_NONE;
 }
 
 static const char *problem_text(struct analyser *analyser)
@@ -142,9 +171,8 @@ static const char *result_text(struct analyser *analyser)
     else
         buffer_printf(&text, "The gate passed: nothing is worse by more than %s, in %zu comparison%s.", limit, all,
                       plural(all));
-    if (gate->vanished)
-        buffer_printf(&text, " It could not look at %zu more, which only the reference has values for.",
-                      gate->vanished);
+    if (gate->skipped)
+        buffer_printf(&text, " It could not look at %zu more, whose variant was skipped.", gate->skipped);
     if (gate->by_plain_ratio)
         buffer_printf(&text,
                       " It used the plain ratio for %zu with too few samples for an interval, so noise can decide it.",
@@ -168,7 +196,7 @@ void gate_finish(struct analyser *analyser)
     if (open && !analysis->gate_failed)
         ARRAY_ADD(analyser->arena, &analysis->warnings,
                   arena_printf(analyser->arena,
-                               "The gate stayed open for %zu comparison%s, so a regression is not ruled out. Allow "
-                               "more rounds or time, or add --strict to fail when this happens.",
+                               "The gate stayed open for %zu comparison%s, so a regression is not ruled out. Measure "
+                               "more, mend what failed or is missing, or add --strict to fail when this happens.",
                                open, plural(open)));
 }

@@ -147,7 +147,8 @@ bool shell_take_word(struct shell_splitter *splitter, struct buffer *word, struc
         } else if (splitter->refuses_syntax && operator_length(rest)) {
             error_set(err, "'%.*s' needs a shell, and this command runs without one", (int)operator_length(rest),
                       rest.data);
-            return FAIL_HINT(err, "write `shell:` in place of `run:`, or put it in quotes if the program is to get it");
+            return FAIL_HINT(err, "write `shell:` in place of `run:` (elsewhere: sh -c '...'), or put it in quotes if "
+                                  "the program is to get it");
         } else {
             buffer_add_char(word, c);
             splitter->at++;

@@ -75,12 +75,16 @@ static bool as_numbers(struct evaluator *evaluator, struct value *left, struct v
            evaluator_make_number(evaluator, right);
 }
 
-static bool refuse_map(const struct term *map, struct value value, struct value other, struct error *err)
+static bool refuse_container(const struct term *term, struct value value, struct value other, struct error *err)
 {
-    if (value.kind != VALUE_MAP || (other.kind != VALUE_TEXT && other.kind != VALUE_NUMBER))
+    if ((value.kind != VALUE_MAP && value.kind != VALUE_LIST) ||
+        (other.kind != VALUE_TEXT && other.kind != VALUE_NUMBER))
         return true;
-    error_set(err, "%.*s is a map, and cannot be compared with %s", STR_ARG(map->source), value_kind_name(other.kind));
-    return FAIL_HINT(err, "compare %.*s.name, or another member", STR_ARG(map->source));
+    error_set(err, "%.*s is %s, and cannot be compared with %s", STR_ARG(term->source), value_kind_name(value.kind),
+              value_kind_name(other.kind));
+    return FAIL_HINT(
+        err, value.kind == VALUE_MAP ? "compare %.*s.name, or another member" : "compare an item, such as %.*s[1]",
+        STR_ARG(term->source));
 }
 
 static bool are_equal(struct evaluator *evaluator, struct value left, struct value right)
@@ -120,7 +124,7 @@ bool operator_apply(struct evaluator *evaluator, const struct term *term, struct
         return join(evaluator, term, left, right, arena, result, err);
     if (term->kind == TERM_ARITHMETIC)
         return calculate(evaluator, term, left, right, arena, result, err);
-    if (!refuse_map(term->left, left, right, err) || !refuse_map(term->right, right, left, err) ||
+    if (!refuse_container(term->left, left, right, err) || !refuse_container(term->right, right, left, err) ||
         (left.kind == right.kind && !evaluator_spend_value(evaluator, left, err)))
         return false;
     if (term->kind != TERM_EQUAL && term->kind != TERM_UNEQUAL)

@@ -290,6 +290,17 @@ static const struct binary_operator *operator_ahead(const struct parser *parser,
     return NULL;
 }
 
+/* {name} is a list of one item here, and no list equals a number, so a condition with it would never hold. */
+static bool refuse_placeholder(struct parser *parser, const struct term *operand)
+{
+    const struct term_entry *entry = operand->entries.items;
+    if (operand->kind != TERM_TABLE || operand->entries.count != 1 || entry->key || entry->value->kind == TERM_LITERAL)
+        return true;
+    parser->token.text = operand->source;
+    error_set(parser->err, "%.*s makes a list, since this is an expression already", STR_ARG(operand->source));
+    return FAIL_HINT(parser->err, "write %.*s, without braces", STR_ARG(entry->value->source));
+}
+
 static struct term *parse_operators(struct parser *parser, int strength)
 {
     if (++parser->nesting > MAX_NESTING) {
@@ -301,6 +312,9 @@ static struct term *parse_operators(struct parser *parser, int strength)
     for (const struct binary_operator *binary; left && (binary = operator_ahead(parser, strength));) {
         struct term term = {binary->kind, binary->arithmetic, .left = left};
         term.right = advance(parser) ? parse_operators(parser, binary->right) : NULL;
+        bool is_logic = term.kind == TERM_AND || term.kind == TERM_OR;
+        if (term.right && !is_logic && (!refuse_placeholder(parser, left) || !refuse_placeholder(parser, term.right)))
+            term.right = NULL;
         left = term.right ? make_term(parser, start, term) : NULL;
     }
     parser->nesting--;

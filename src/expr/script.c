@@ -309,6 +309,48 @@ bool script_find_places(struct str script, struct arena *arena, struct places *p
     return !scanner.problem || FAIL(err, "%s", scanner.problem);
 }
 
+bool script_uses_arguments(const char *script)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR unclear = {0};
+    struct str marked = {arena_text(&arena, script), strlen(script)};
+    for (char *at = (char *)marked.data; (at = strchr(at, '$')); at++) {
+        size_t brace = at[1] == '{';
+        if (at[1 + brace] && strchr("@*123456789", at[1 + brace]))
+            *at = '\0';
+    }
+    struct places places = {0};
+    size_t offset;
+    if (!script_find_places(marked, &arena, &places, &offset, &unclear))
+        return true;
+    FOR_EACH (place, &places)
+        if (place->kind != PLACE_SINGLE_QUOTES && place->kind != PLACE_COMMENT && !place->after_backslash)
+            return true;
+    return false;
+}
+
+bool script_takes_more_words(const char *script)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR unclear = {0};
+    struct str text = str_trim(str_of(script)), last = {0};
+    for (struct str rest = text, word; str_next_word(&rest, &word);)
+        last = word;
+    struct str before = str_slice(text, 0, text.len - last.len);
+    while (str_ends_with(before, " ") || str_ends_with(before, "\t"))
+        before.len--;
+    bool starts_command = !before.len || strchr(";&\n", before.data[before.len - 1]);
+    bool closes_group = str_ends_with(text, ")") && !str_contains(text, "$(");
+    if (!text.len || strchr(";&", text.data[text.len - 1]) || closes_group ||
+        (starts_command && (str_is_among(last, "done fi esac }") || (before.len && str_contains(text, "<<")))))
+        return false;
+    struct places places = {0};
+    size_t offset;
+    struct str marked = {arena_printf(&arena, "%.*s ", STR_ARG(text)), text.len + 2};
+    return script_find_places(marked, &arena, &places, &offset, &unclear) && places.count &&
+           places.items[0].kind == PLACE_BARE;
+}
+
 static bool may_stand_unquoted(enum place_kind kind, const char *text)
 {
     double number;

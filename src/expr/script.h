@@ -33,4 +33,9 @@ struct places {
 /* In script, a NUL stands for each placeholder. On failure, *bad_offset is the one that cannot stand where it does. */
 MUST_CHECK bool script_find_places(struct str script, struct arena *arena, struct places *places, size_t *bad_offset,
                                    struct error *err);
+/* Whether the shell would expand $@, $* or $1 in it. */
+bool script_uses_arguments(const char *script);
+/* Whether words that follow it would be arguments of its last command. */
+bool script_takes_more_words(const char *script);
+
 MUST_CHECK bool script_add_text(struct buffer *script, const struct place *place, const char *text, struct error *err);

@@ -76,7 +76,10 @@ static bool read_placeholder(struct reader *reader, struct template *template, s
     }
     if (!expression_parse(template->evaluator, reader->source, &end, true, &expression, err)) {
         reader->at = reader->source[end] ? end : reader->at;
-        return FAIL_HINT(err, "%s%s" BRACE_HINT, err->hint ? err->hint : "", err->hint ? ". Note that " : "");
+        return FAIL_HINT(err, "%s%s" BRACE_HINT, err->hint ? err->hint : "",
+                         !err->hint                              ? ""
+                         : str_ends_with(str_of(err->hint), "?") ? " Note that "
+                                                                 : ". Note that ");
     }
     ARRAY_ADD(arena, &template->placeholders, expression);
     FOR_EACH (use, &expression->names)

@@ -47,4 +47,4 @@ const char *judge_log_tail(const char *run_folder, const char *log, struct arena
 
 /* Whether a `lacks` check would pass unseen on output that is not kept. */
 bool judge_asks_for_absence(const struct spec *spec);
-#define BLIND_LACKS_NOTE "stdout is not kept, so the check `lacks` saw only stderr."
+#define BLIND_LACKS_WARNING "stdout is not kept, so the check `lacks` saw only stderr. To check both, remove `stdout`."

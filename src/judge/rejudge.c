@@ -94,7 +94,7 @@ static bool judge_again(struct retrial *retrial, const struct trial *old, struct
     FOR_EACH (warning, &judgement.warnings)
         add_note(retrial, NOTE_WARNING, *warning);
     if (judge_asks_for_absence(retrial->spec) && lost_its_stdout(retrial, old))
-        add_note(retrial, NOTE_INFO, BLIND_LACKS_NOTE);
+        add_note(retrial, NOTE_WARNING, BLIND_LACKS_WARNING);
     note_origin(judged, &judgement.origin);
     record_apply(judged, &(struct event){EVENT_TRIAL, .trial = stays ? old : &trial});
     return true;

@@ -66,6 +66,39 @@ static void warn_of_rates(struct hearing *hearing)
     }
 }
 
+static bool holds_a_factor(const char *text)
+{
+    for (struct str rest = str_of(text); rest.len; rest = str_skip(rest, 1)) {
+        struct spelled_number number;
+        size_t len = is_digit(*rest.data) ? number_scan(rest, &number) : 0;
+        if (*rest.data == '^' || str_starts_with(rest, "<<") || (len && (number.value >= 60 || number.value <= 0.001)))
+            return true;
+        rest = str_skip(rest, len - (len > 0));
+    }
+    return false;
+}
+
+/* `expr: wall / 2` gives seconds, whatever `unit` says. */
+static void warn_of_unscaled(struct hearing *hearing, const struct metric_rule *rule)
+{
+    const char *unit = rule->metric.unit;
+    FOR_EACH (use, expression_names(rule->expr->expression)) {
+        const struct system_field *field =
+            spec_name_kind(hearing->spec, use->name) < NAME_EXTRACTED ? system_field_find(use->name) : NULL;
+        double factor;
+        if (!field || !field->unit || !unit ||
+            !unit_convert(1, unit_find(str_of(field->unit)), unit_find(str_of(unit)), &factor) || factor == 1 ||
+            holds_a_factor(rule->expr->text))
+            continue;
+        ARRAY_ADD(hearing->arena, &hearing->judgement->warnings,
+                  arena_printf(hearing->arena,
+                               UNIT_WARNING "%s is taken to be in %s, but its expr has %s, which is in %s. Give it "
+                                            "`unit: %s`; reports scale that themselves.",
+                               rule->metric.name, unit, field->name, field->unit, field->unit));
+        return;
+    }
+}
+
 void hearing_convert_units(struct hearing *hearing)
 {
     struct trial *trial = hearing->trial;
@@ -124,6 +157,7 @@ void hearing_derive(struct hearing *hearing)
     FOR_EACH (index, &hearing->spec->derived) {
         const struct metric_rule *rule = &hearing->spec->metrics.items[*index];
         bool is_of_rows = false;
+        warn_of_unscaled(hearing, rule);
         for (size_t source = 0; source < hearing->spec->extracts.count; source++) {
             if (!hearing_concerns_rows(hearing, rule->expr->expression, source))
                 continue;

@@ -39,8 +39,8 @@ static bool name_cases(struct planner *planner, const struct points *points)
         if (name_case(planner, &one, &err) &&
             lookup_add(&names, &scratch, str_of(one.name), outline->cases.count) != outline->cases.count) {
             error_set(&err, "two cases are named '%s'", one.name);
-            error_set_hint(&err,
-                           template ? "use every axis in the case's name" : "remove the value that an axis has twice");
+            error_set_hint(&err, template ? "use every axis in the case's name"
+                                          : "an axis has that value twice; remove one from the list or its file");
         }
         if (error_is_set(&err)) {
             problem_with(planner->problems, template ? template : node_get(planner->spec->root, "matrix"), &err);

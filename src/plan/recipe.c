@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/shell_words.h"
+#include "expr/script.h"
 #include "git/git.h"
 #include "host/cpus.h"
 #include "spec/setting.h"
@@ -32,16 +33,20 @@ static void add_flag(struct arena *arena, struct texts *argv, const struct membe
 }
 
 /* Flags are the script's arguments. One that does not mention them gets them at its end. */
-static void add_script(struct arena *arena, struct texts *argv, const char *script, bool has_flags)
+static bool add_script(struct arena *arena, struct texts *argv, const char *script, bool has_flags, struct error *err)
 {
-    bool takes_arguments = strstr(script, "$@") || strstr(script, "$*") || strstr(script, "${@");
+    bool gets_them_last = has_flags && !script_uses_arguments(script);
+    if (gets_them_last && !script_takes_more_words(script)) {
+        error_set(err, "the script does not end in a command that could take the flags");
+        return FAIL_HINT(err, "write \"$@\" where they belong");
+    }
     ARRAY_ADD(arena, argv, "sh");
     ARRAY_ADD(arena, argv, "-c");
     ARRAY_ADD(arena, argv,
-              has_flags && !takes_arguments ? arena_printf(arena, "%.*s \"$@\"", STR_ARG(str_trim(str_of(script))))
-                                            : script);
+              gets_them_last ? arena_printf(arena, "%.*s \"$@\"", STR_ARG(str_trim(str_of(script)))) : script);
     if (has_flags)
         ARRAY_ADD(arena, argv, "sh");
+    return true;
 }
 
 static struct value variable_value(struct arena *arena, struct value value)
@@ -103,9 +108,9 @@ static bool fill_recipe(struct bindings *bindings, struct value settings, const 
         add_flag(arena, &flag_words, flag);
     add_words(arena, argv, value_get(settings, "prefix"));
     size_t own_start = argv->count;
-    if (script)
-        add_script(arena, argv, script, flag_words.count > 0);
-    else
+    if (script && !add_script(arena, argv, script, flag_words.count > 0, err))
+        return false;
+    if (!script)
         add_words(arena, argv, settings.kind == VALUE_LIST ? settings : value_get(settings, "run"));
     if (argv->count == own_start || !*argv->items[own_start])
         return FAIL(err, "the command is empty");
@@ -244,7 +249,9 @@ bool recipe_for_trial(struct bindings *bindings, struct trial_recipe *trial, str
         !check_above_zero(bindings, settings, "max_output", err))
         return false;
     if (!fill_recipe(bindings, settings, NULL, &trial->recipe, err))
-        return node_blame(node_get(bindings->launch, trial->recipe.command.cwd ? "cpus" : "run"), err);
+        return node_blame(node_get(bindings->launch, trial->recipe.command.cwd ? "cpus" : "run")
+                              ?: node_get(bindings->launch, "shell"),
+                          err);
 
     struct launch *launch = &trial->recipe.launch;
     const char *input = value_get_text(settings, "stdin");
@@ -256,7 +263,12 @@ bool recipe_for_trial(struct bindings *bindings, struct trial_recipe *trial, str
     launch->nice = (int)value_get_number(settings, "nice", 0);
     trial->exit_codes = value_get(settings, "exit_codes");
     set_stdout(bindings, value_get_text(settings, "stdout"), trial);
-    return true;
+    if (!launch->stdin_path || !text_equal(launch->stdin_path, trial->stdout_file) ||
+        str_starts_with(str_of(trial->stdout_file), "/dev/"))
+        return true;
+    error_set(err, "stdout would empty %s, which is stdin too", launch->stdin_path);
+    error_set_hint(err, "write to another file, such as one in {dir.scratch}");
+    return node_blame(node_get(bindings->launch, "stdout"), err);
 }
 
 bool recipe_accepts_exit_code(const struct trial_recipe *trial, int exit_code)

@@ -322,6 +322,8 @@ static void complete_outcome(struct job *job)
     } else {
         enforce_memory_limit(job);
         enforce_output_limit(job);
+        outcome->reopened_log = !job->is_cut_short && !job->has_children &&
+                                (stream_was_reopened(&job->streams.out) || stream_was_reopened(&job->streams.err));
         outcome->stdout_bytes = stream_bytes(&job->streams.out);
         outcome->stderr_bytes = stream_bytes(&job->streams.err);
         interference_finish(&job->interference, &job->launch.cpus, outcome);

@@ -41,6 +41,7 @@ struct launch {
     const char *cwd;
     const char *stdin_path; /* NULL: nothing to read */
     struct output out, err;
+    bool relays_logs; /* through pipes: a program that opens /dev/stdout would empty a file */
 
     double timeout;              /* seconds. For all limits, 0 is none */
     uint64_t memory, max_output; /* bytes, for the whole tree */
@@ -69,6 +70,7 @@ struct outcome {
     int exit_code, signal;
     const char *problem; /* why it did not start, naming the file; good until the slot's next launch */
     bool left_running;   /* with keep_leftovers: the slot still has processes */
+    bool reopened_log;   /* it wrote to a log by another descriptor, so some of it may be lost. Not always seen */
     bool was_suspended;  /* the launched process was stopped by a signal for a while, so its times mean nothing */
 
     double wall, user, sys, queue_wait, steal, throttled; /* seconds */

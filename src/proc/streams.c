@@ -9,8 +9,11 @@
 
 static bool stream_init(struct stream *stream, int fd)
 {
-    *stream = (struct stream){
-        .fd = fd, .inherited = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), .drain = -1, .kind = OUTPUT_INHERIT};
+    *stream = (struct stream){.fd = fd,
+                              .inherited = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+                              .drain = -1,
+                              .relay = -1,
+                              .kind = OUTPUT_INHERIT};
     return stream->inherited >= 0;
 }
 
@@ -26,7 +29,8 @@ static bool stream_become(struct stream *stream, int fd, enum output_kind kind)
     if (dup2(fd, stream->fd) < 0)
         return false;
     file_close_at(&stream->drain);
-    *stream = (struct stream){.fd = stream->fd, .inherited = stream->inherited, .drain = -1, .kind = kind};
+    file_close_at(&stream->relay);
+    *stream = (struct stream){.fd = stream->fd, .inherited = stream->inherited, .drain = -1, .relay = -1, .kind = kind};
     return true;
 }
 
@@ -39,8 +43,8 @@ static bool stream_can_stay(struct stream *stream, const struct output *output)
 {
     struct stat status;
     return stream->kind == OUTPUT_FILE && output->kind == OUTPUT_FILE && stream->is_measured && !stream->bytes &&
-           stat(output->path, &status) == 0 && stream_is_file(stream, &status) && status.st_size == 0 &&
-           lseek(stream->fd, 0, SEEK_SET) == 0;
+           stream->relay < 0 && stat(output->path, &status) == 0 && stream_is_file(stream, &status) &&
+           status.st_size == 0 && lseek(stream->fd, 0, SEEK_SET) == 0;
 }
 
 static bool stream_open_file(struct stream *stream, const struct output *output)
@@ -78,6 +82,25 @@ static bool stream_open_pipe(struct stream *stream)
     return true;
 }
 
+/* Puts a pipe in front of the stream's file. */
+static bool stream_start_relay(struct stream *stream)
+{
+    int ends[2];
+    if (!stream->is_log || !stream->is_measured)
+        return true;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    AUTO_CLOSE int writer = ends[1];
+    stream->drain = ends[0];
+    stream->relay = fcntl(stream->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return stream->relay >= 0 && fcntl(stream->drain, F_SETFL, O_NONBLOCK) == 0 && dup2(writer, stream->fd) >= 0;
+}
+
+static int stream_file(const struct stream *stream)
+{
+    return stream->relay >= 0 ? stream->relay : stream->fd;
+}
+
 static bool stream_prepare(struct stream *stream, const struct output *output, int null, struct error *err)
 {
     if (output->kind == OUTPUT_FILE || output->kind == OUTPUT_APPEND) {
@@ -101,16 +124,34 @@ bool streams_prepare(struct streams *streams, const struct launch *launch, struc
     if (!stream_prepare(out, &launch->out, streams->null, err) ||
         !stream_prepare(errors, &launch->err, streams->null, err))
         return false;
-    if (!out->is_measured || !stream_is_file(errors, &(struct stat){.st_dev = out->device, .st_ino = out->inode}))
-        return true;
     /* One file needs one offset, or each stream would write over the other. */
-    out->is_log |= errors->is_log;
-    return stream_become(errors, out->fd, out->kind) || FAIL_ERRNO(err, "cannot redirect the output");
+    bool are_one =
+        out->is_measured && stream_is_file(errors, &(struct stat){.st_dev = out->device, .st_ino = out->inode});
+    out->is_log |= are_one && errors->is_log;
+    if (launch->relays_logs && (!stream_start_relay(out) || (!are_one && !stream_start_relay(errors))))
+        return FAIL_ERRNO(err, "cannot make a pipe for the output");
+    return !are_one || stream_become(errors, out->fd, out->kind) || FAIL_ERRNO(err, "cannot redirect the output");
+}
+
+/* Kept apart, so that its buffer is no part of every launch's memory. A full disk shows later, as for any log. */
+__attribute__((noinline)) static void relay(const struct stream *stream)
+{
+    enum { LARGEST_PIPE = 1 << 20 };
+    char chunk[16 * 1024];
+    ssize_t got = 1;
+    for (size_t moved = 0; moved < LARGEST_PIPE && got > 0; moved += (size_t)got)
+        if ((got = read(stream->drain, chunk, sizeof chunk)) > 0 &&
+            !file_write_all(stream->relay, (struct str){chunk, (size_t)got}))
+            return;
 }
 
 void streams_drain(const struct streams *streams, struct stream *stream)
 {
     enum { MORE_THAN_A_PIPE_HOLDS = 1 << 30 };
+    if (stream->relay >= 0) {
+        relay(stream);
+        return;
+    }
     ssize_t moved = splice(stream->drain, NULL, streams->null, NULL, MORE_THAN_A_PIPE_HOLDS, SPLICE_F_NONBLOCK);
     stream->bytes += moved > 0 ? (uint64_t)moved : 0;
 }
@@ -123,9 +164,9 @@ static uint64_t stream_log_bytes(const struct stream *stream)
 static uint64_t stream_measure(const struct streams *streams, struct stream *stream)
 {
     struct stat status;
-    if (stream->kind == OUTPUT_DRAIN)
+    if (stream->drain >= 0)
         streams_drain(streams, stream);
-    else if (stream->is_measured && fstat(stream->fd, &status) == 0)
+    if (stream->is_measured && fstat(stream_file(stream), &status) == 0)
         stream->bytes = (uint64_t)status.st_size > stream->start ? (uint64_t)status.st_size - stream->start : 0;
     return stream_log_bytes(stream);
 }
@@ -137,7 +178,7 @@ uint64_t streams_measure(struct streams *streams)
 
 static void stream_cut(struct stream *stream, uint64_t limit)
 {
-    if (stream_log_bytes(stream) > limit && ftruncate(stream->fd, (off_t)(stream->start + limit)) == 0)
+    if (stream_log_bytes(stream) > limit && ftruncate(stream_file(stream), (off_t)(stream->start + limit)) == 0)
         stream->bytes = limit;
 }
 
@@ -154,4 +195,10 @@ void streams_cut(struct streams *streams, uint64_t limit)
 double stream_bytes(const struct stream *stream)
 {
     return stream->is_measured || stream->kind == OUTPUT_DRAIN ? (double)stream->bytes : NAN;
+}
+
+bool stream_was_reopened(const struct stream *stream)
+{
+    return stream->kind == OUTPUT_FILE && stream->relay < 0 && stream_log_bytes(stream) &&
+           lseek(stream->fd, 0, SEEK_CUR) != (off_t)stream->bytes;
 }

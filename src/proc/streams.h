@@ -12,6 +12,7 @@ struct stream {
     int fd;        /* 1 or 2 */
     int inherited; /* assay's own */
     int drain;     /* the reading end of a pipe, or -1 */
+    int relay;     /* the file that the pipe is copied to, or -1 */
     enum output_kind kind;
     bool is_log;
     bool is_measured; /* a regular file of its own */
@@ -29,7 +30,7 @@ struct streams {
 MUST_CHECK bool streams_init(struct streams *streams);
 MUST_CHECK bool streams_prepare(struct streams *streams, const struct launch *launch, struct error *err);
 
-/* Counts and drops what is in the stream's pipe. */
+/* Moves what is in the stream's pipe to its file, or counts and drops it. */
 void streams_drain(const struct streams *streams, struct stream *stream);
 /* Brings the byte counts up to date, and gives the sum of the logs. */
 uint64_t streams_measure(struct streams *streams);
@@ -37,3 +38,5 @@ uint64_t streams_measure(struct streams *streams);
 void streams_cut(struct streams *streams, uint64_t limit);
 /* As last measured; NAN if it is not known. */
 double stream_bytes(const struct stream *stream);
+/* Whether a log is not as long as what was written through its own descriptor. */
+bool stream_was_reopened(const struct stream *stream);

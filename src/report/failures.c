@@ -8,7 +8,9 @@ enum { EXCERPT_LINES = 10, LAST_WORDS_LINES = 2, EXPLANATION_LINES = 40, EXCERPT
 void likeness_add(struct buffer *out, const char *text)
 {
     for (const char *c = text; c && *c; c++) {
-        size_t figures = is_digit(*c) ? strspn(c, "0123456789.") : 0;
+        enum { SHORTEST_HASH = 12 }; /* as in the name of a scratch folder */
+        size_t hex = strspn(c, "0123456789abcdef");
+        size_t figures = hex >= SHORTEST_HASH ? hex : is_digit(*c) ? strspn(c, "0123456789.") : 0;
         buffer_add_str(out, (struct str){figures ? "#" : c, 1});
         c += figures ? figures - 1 : 0;
     }

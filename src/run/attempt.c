@@ -123,6 +123,9 @@ bool attempt_conclude(struct attempt *attempt, struct error *err)
     if (!judge_trial(&judgement, err) || (trial_failed(trial) && !runner_check_room(runner, err)) ||
         !record_findings(attempt, &judgement, err))
         return false;
+    if (trial->status == STATUS_NO_DATA && attempt->recipe && attempt->recipe->stdout_use > STDOUT_FILE &&
+        !runner_note(runner, NOTE_INFO, err, "stdout is not kept, so no extractor can read it."))
+        return false;
     if (attempt->was_suspended) {
         trial->kind = TRIAL_SUPERSEDED;
         trial->stops_sweep = false;

@@ -5,6 +5,7 @@
 #include "judge/judge.h"
 #include "run/checkouts.h"
 #include "run/patch.h"
+#include "run/reopening.h"
 
 #include <math.h>
 
@@ -46,6 +47,7 @@ static bool run_command(const struct hook_call *call, const struct step *step, s
     launch.err = (struct output){OUTPUT_FILE, worker->spools[step->name ? 1 : 0], true};
     launch.max_output = DEFAULT_MAX_OUTPUT;
     launch.keep_leftovers = true;
+    launch.relays_logs = recipe_reopens_logs(&step->recipe);
     runner_announce(worker->runner, (struct activity){call->target.case_index, call->target.variant_index, call->hook,
                                                       .argv = &launch.argv});
     struct vigil vigil = {.outlasts_interrupt = text_equal(call->hook, "teardown") || text_equal(call->hook, "after"),

@@ -5,6 +5,7 @@
 #include "run/case_run.h"
 #include "run/checkouts.h"
 #include "run/programs.h"
+#include "run/reopening.h"
 
 static bool hooks_may_make_programs(const struct runner *runner, const struct lane *lane)
 {
@@ -124,8 +125,10 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
         if (!text_equal(fingerprint, lane->fingerprint))
             lane->fingerprint = arena_text(&run->arena, fingerprint);
     }
-    if (!is_unchanged)
+    if (!is_unchanged) {
         lane->programs = texts_copy(&run->arena, programs);
+        lane->reopens_logs = recipe_reopens_logs(&recipe->recipe);
+    }
     const struct outline *outline = &runner->plan->outline;
     if (lane->is_identified || !bindings->round || outline->variants.count == 1 ||
         outline->variants.items[lane->variant_index].is_control)

@@ -8,6 +8,7 @@
 #include "model/value_json.h"
 #include "run/port.h"
 #include "run/programs.h"
+#include "run/reopening.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -202,6 +203,7 @@ static bool launch_service(struct worker *worker, struct bindings *bindings, str
     launch.out = launch.err = (struct output){OUTPUT_APPEND, service->log_path, true};
     launch.max_output = SERVICE_MAX_OUTPUT;
     launch.keep_leftovers = true;
+    launch.relays_logs = recipe_reopens_logs(&service->recipe);
     return folder_create(path_parent(&service->arena, service->log_path), err) &&
            slot_open(worker->runner->setup.supervisor, &service->slot, err) &&
            slot_launch(service->slot, &launch, err) && await_ready(worker, bindings, service, problem, err);

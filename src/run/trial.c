@@ -8,6 +8,7 @@
 #include "run/measures.h"
 #include "run/noise.h"
 #include "run/programs.h"
+#include "run/reopening.h"
 #include "run/sensing.h"
 #include "run/services.h"
 
@@ -204,7 +205,9 @@ static bool take_outcome(struct attempt *attempt, const struct outcome *outcome,
         measures_add(attempt->arena, outcome, spec_uses(attempt->runner->plan->spec, "energy") ? sensed.energy : NAN,
                      &trial->fields);
     }
-    if (is_blind_to_stdout(attempt) && !runner_note(attempt->runner, NOTE_INFO, err, BLIND_LACKS_NOTE))
+    if (is_blind_to_stdout(attempt) && !runner_note(attempt->runner, NOTE_WARNING, err, BLIND_LACKS_WARNING))
+        return false;
+    if (outcome->reopened_log && !runner_note(attempt->runner, NOTE_WARNING, err, REOPENING_WARNING))
         return false;
     if (outcome->memory_method &&
         !runner_note(attempt->runner, NOTE_INFO, err, "The memory limit was enforced by %s.", outcome->memory_method))
@@ -244,6 +247,8 @@ static bool launch_and_measure(struct attempt *attempt, struct error *err)
     launch.err = (struct output){OUTPUT_FILE, attempt->worker->spools[1], true};
     launch.env_padding = plan_env_padding(runner->plan, trial->case_index, trial->round);
     launch.counters = runner->counters;
+    launch.relays_logs =
+        trial->kind == TRIAL_EVIDENCE ? recipe_reopens_logs(&attempt->recipe->recipe) : attempt->lane->reopens_logs;
     launch.skips_queue_wait = runner->setup.shows_metrics_only && runner->plan->outline.variants.count == 1;
     struct outcome outcome;
     return worker_launch(attempt->worker, &launch, vigil, &outcome, err) &&

@@ -51,7 +51,7 @@ static bool refuse_unbound(struct bindings *bindings, const char *name, const ch
     bindings->touched |= TOUCHED_UNBOUND;
     error_set(err, "'%s' has no value here, where there is no %s", name, needs);
     if (text_equal(needs, "case"))
-        return FAIL_HINT(err, "build runs once for each variant; what depends on the case belongs in setup");
+        return FAIL_HINT(err, "this is settled once for all cases; a step that depends on the case belongs in setup");
     if (text_equal(needs, "trial"))
         return FAIL_HINT(err, "use dir.case or dir.variant, or move this to before or after");
     if (text_equal(needs, "checkout"))
@@ -118,10 +118,21 @@ static void remember(struct bindings *bindings, const char *key, struct value va
         members_set(bindings->scope.arena, bindings->seen, key, value);
 }
 
+/* As assay has it, or as a plain --env gives it. */
+static const char *variable_text(const struct spec *spec, const char *name)
+{
+    const char *text = getenv(name);
+    FOR_EACH (assignment, &spec->given_env) {
+        struct str rest = str_of(*assignment);
+        text = str_take_prefix(&rest, name) && str_take_prefix(&rest, "=") ? rest.data : text;
+    }
+    return text;
+}
+
 static struct value look_up_variable(struct bindings *bindings, const char *name)
 {
     const char *key = arena_printf(bindings->scope.arena, "env:%s", name);
-    struct value value = value_text(getenv(name));
+    struct value value = value_text(variable_text(bindings->spec, name));
     recall(bindings, key, &value);
     remember(bindings, key, value);
     return value;

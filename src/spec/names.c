@@ -183,7 +183,8 @@ static void check_use(struct loader *loader, const struct node *node, const stru
     enum stage first = STAGE_BEFORE;
     bool is_declared = spec_name_kind(loader->spec, use->name) != NAME_UNDECLARED;
     bool is_known = stage_of(loader, use->name, &first);
-    if (use->is_call && texts_contain(expression_function_names(), use->name))
+    bool is_math_constant = !is_declared && use->member && text_equal(use->name, "math");
+    if (is_math_constant || (use->is_call && texts_contain(expression_function_names(), use->name)))
         return;
     if (!is_declared && !loader->has_open_names && texts_contain(expression_function_names(), use->name))
         is_known = false; /* {size} is a param that was never declared */

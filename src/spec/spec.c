@@ -112,6 +112,7 @@ static struct spec *new_spec(const struct request_record *request, struct arena 
         .name = path && !text_equal(path, "-") ? path_stem(arena, path) : "assay",
         .folder = path ? path_parent(arena, path_join(arena, request->folder, path)) : request->folder,
         .args = setting_texts(arena, request_option(request, "args")),
+        .given_env = setting_texts(arena, request_option(request, "env")),
     };
     return spec;
 }

@@ -60,8 +60,9 @@ struct spec {
     struct evaluator *evaluator;
     const struct request_record *request;
     const char *name;
-    const char *folder; /* that holds the spec's file */
-    struct texts args;  /* the words after "--" */
+    const char *folder;     /* that holds the spec's file */
+    struct texts args;      /* the words after "--" */
+    struct texts given_env; /* by --env */
 
     const struct node *root;   /* the top-level keys */
     const struct node *launch; /* the top-level launch keys alone, for what belongs to no variant */

@@ -174,4 +174,4 @@ def test_judging_again_by_the_same_spec_sees_what_the_run_saw(assay):
 
 def test_the_report_says_when_lacks_cannot_see_stdout(assay):
     run = assay.run("{run: echo ERROR, stdout: discard, checks: [{lacks: ERROR}]}")
-    assert any("saw only stderr" in note for note in run.notes)
+    assert any("saw only stderr" in warning for warning in run.warnings)

@@ -242,3 +242,55 @@ def test_variants_that_differ_only_in_later_rounds_are_not_identical(assay):
 def test_words_lets_the_command_line_give_several(assay, words, given):
     run = assay.run("{params: {more: [-a, -b c]}, run: 'true {words(more)}'}", *words)
     assert run.trials[0]["argv"][1:] == given
+
+
+@pytest.mark.parametrize("script, expected", [
+    ("echo \"$1\" \"$2\"", "--x 4"), ("echo a | awk '{{print $1}}'; echo", "a\n--x 4"), ("echo done", "done --x 4"),
+    ("# not $@\necho $(echo a)", "a --x 4"), ("echo a # why", None), ("echo a;", None), ("(echo a)", None),
+    ("for i in 1; do echo a; done", None), ("cat <<END\na\nEND", None)])
+def test_flags_reach_a_script_once_or_are_refused(assay, script, expected):
+    spec = {"shell": script, "flags": {"--x": 4}}
+    if expected is None:
+        assert '"$@"' in assay.refusal(spec)
+    else:
+        run = assay.run(spec)
+        assert printed(run, run.trials[0]) == expected + "\n"
+
+
+@pytest.mark.parametrize("launch", ["shell", "./job", "sh job.sh"])
+def test_writing_to_dev_stdout_erases_nothing(assay, launch):
+    script = "echo 1; echo 2 > /dev/stdout; seq 3 50000 | tee /dev/stderr; echo end > /dev/stderr"
+    for name in "job", "job.sh":
+        assay.write(name, "#!/bin/sh\n" + script, executable=True)
+    command = {"shell": script} if launch == "shell" else {"run": launch}
+    run = assay.run({**command, "rounds": 2, "before": {**command, "name": "step"},
+                     "extract": [{"regex": r"^(?<first>\d+)", "from": {"step": "step"}}]})
+    numbers = [str(number) for number in range(1, 50001)]
+    for trial in run.trials:
+        assert printed(run, trial).split() == numbers and printed(run, trial, "stderr").split() == numbers[2:] + ["end"]
+        assert trial["fields"]["first"] == 1 and trial["fields"]["stdout_bytes"] == len(printed(run, trial))
+    assert not run.warnings
+    flood = assay.run({"shell": "yes > /dev/stdout", "max_output": "1MiB"}, status=1)
+    assert flood.trials[0]["status"] == "output-limit" and len(printed(flood, flood.trials[0])) == 1 << 20
+
+
+def test_a_log_that_was_opened_unforeseen_gives_a_warning(assay):
+    assert "/dev/stdout" in assay.run({"shell": "echo first; echo 2 > $LOG"}, env={"LOG": "/dev/stdout"}).warnings[0]
+
+
+def test_stdout_may_not_empty_stdin(assay):
+    data = assay.write("data", "precious")
+    assert "stdin" in assay.refusal({"run": "cat", "stdin": "data", "stdout": "data"}) and data.read_text()
+
+
+def test_templates_see_math_constants_and_env_options(assay):
+    run = assay.run({"run": "echo {math.pi // 1} {env.CC or 'cc'}", "checks": ["wall < math.huge"]}, "--env",
+                    "CC=clang")
+    assert printed(run, run.trials[0]) == "3 clang\n"
+
+
+@pytest.mark.parametrize("rule",
+                         [{"skip_if": "{level} == 1"}, {"exclude": ["1 == {level}"]}, {"checks": ["{wall} < 1"]},
+                                  {"metrics": {"twice": {"expr": "{wall} * 2"}}}])
+def test_braces_in_a_bare_expression_are_refused(assay, rule):
+    assert "without braces" in assay.refusal({"matrix": {"level": [1, 2]}, "run": "true", **rule})

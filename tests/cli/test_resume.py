@@ -229,7 +229,7 @@ def test_judging_again_says_what_it_cannot_make_up_for(assay):
     for stdout, is_blind in ("discard", True), ("pipe", True), (None, False):
         run = assay.run({"run": "echo sum", **({"stdout": stdout} if stdout else {})})
         assay.spec({"checks": [{"lacks": "error"}]})
-        assert any("`lacks`" in note for note in report(assay, run.folder, "--spec", "assay.yaml")["notes"]) == is_blind
+        assert ("`lacks`" in str(report(assay, run.folder, "--spec", "assay.yaml")["warnings"])) == is_blind
 
 
 @pytest.mark.parametrize("spec, variable, said", [

@@ -224,3 +224,10 @@ def test_hooks_are_shown_once_and_bad_input_gets_fitting_advice(assay):
     assert assay("time", "-r2", "--show-output", "-p", "echo from-$((1 + 1))", "true").stdout.count("from-2") == 2
     assert "was not found" in assay("time", "./missing; exit", status=1).stderr
     assert "below 100%" in assay("time", "--margin", "150", "true", "true", status=2).stderr
+
+
+def test_ignoring_failures_warns_and_lets_no_crash_pass_in_a_shell(assay):
+    assay.write("crash", "#!/bin/sh\nkill -KILL $$\n", executable=True)
+    assert "exit code 3 of 'exit 3'" in assay("time", "-i", "-r", 2, "exit 3").stderr
+    assay("time", "-i", "-r", 2, "./crash; exit $?", status=1)
+    assay("time", "--ignore-failure=137", "-r", 2, "./crash; exit $?")

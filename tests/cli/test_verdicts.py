@@ -314,7 +314,7 @@ def test_a_series_that_one_side_lacks_is_named_by_the_total_and_the_gate(assay):
             "metrics": {"t": {"total": "sum"}}}
     run = assay.run(spec, "--fail-if-worse", "5")
     assert [(total["value"], total["left_out"]) for total in run.totals] == [(4, []), (1, ["k=z"])]
-    assert "could not look at 1 more" in " ".join(run.stdout.split())
+    assert "b (k=z) has no value" in " ".join(run.stdout.split())
 
 
 def test_shared_cpus_are_told_of_once(assay):
@@ -346,3 +346,53 @@ def test_a_report_says_that_the_logs_were_read_again(assay):
     assert "read again" not in run.stdout
     assert "read again" in assay("report", run.folder, "--spec", "assay.yaml").stdout
     assert "read again" not in assay("import", "only.txt", "--spec", "assay.yaml", "--out", "imported").stdout
+
+
+@pytest.mark.parametrize("expr, unit, warns",
+                         [("wall / 2", "ms", True), ("max_rss", "MiB", True), ("wall / 2", "s", False),
+                                               ("wall * 1e3", "ms", False), ("max_rss / 2^20", "MiB", False)])
+def test_an_expr_in_the_wrong_unit_gives_a_warning(assay, expr, unit, warns):
+    assert bool(assay.run({"run": "true", "metrics": {"m": {"expr": expr, "unit": unit}}}).warnings) == warns
+
+
+@pytest.mark.parametrize("decimal, value, warns", [(None, 8.16, True), ("comma", 8.16, False), ("point", 8, False)])
+def test_a_pair_that_may_be_a_list_gives_a_warning(assay, decimal, value, warns):
+    extractor = {"pairs": ["shape"], **({"decimal": decimal} if decimal else {})}
+    run = assay.run({"run": "echo shape=8,16", "extract": [extractor]})
+    assert run.trials[0]["fields"]["shape"] == value and bool(run.warnings) == warns
+
+
+STRICT = "--fail-if-worse", "5%", "--strict"
+
+
+@pytest.mark.parametrize("side", ["a", "b"])
+def test_the_gate_stays_open_where_a_side_gave_no_number(assay, side):
+    spec = {"matrix": {"c": ["x", "y"]}, "variants": {"a": {}, "b": {}}, "rounds": 9, "extract": [{"pairs": ["v"]}],
+            "run": f"echo v={{c == 'x' and variant == '{side}' and 'nan' or '1.000'}}", "metrics": {"v": {}}}
+    assay.run(spec, *STRICT, status=3)
+    assay.run({**spec, "skip_if": f"c == 'x' and variant == '{side}'"}, *STRICT)
+
+
+def test_failing_never_passes_the_gate(assay):
+    fast, slow, tolerant = list(noise(1, level=50)), list(noise(2)), {"tolerate": ["failed"]}
+    mostly = assay.run(scripted(assay, {"old": slow, "new": [fast[0], None, None]}, **tolerant), *STRICT, status=3)
+    assert one(mostly.comparisons)["gate"] == "open"
+    always = assay.run(scripted(assay, {"old": slow, "new": [None]}, metric={"penalty": 1}, **tolerant), *STRICT,
+                       status=1)
+    assert one(always.comparisons)["verdict"] == "inconclusive" and "penalty" in always.stdout
+    both = assay.run(scripted(assay, {"old": [None], "new": [None]}, metric={"penalty": 900}, **tolerant), *STRICT,
+                     status=1)
+    assert "could never have fired" in both.stdout
+
+
+def test_a_geomean_lies_within_its_interval(assay):
+    run = assay.run({"matrix": {"c": {"range": [0, 9]}}, "variants": {"a": {}, "b": {}}, "rounds": 20,
+                     "run": "echo v={(variant == 'b' and round % 10 == c) and 2000 or 1000 + round % 3}",
+                     "extract": [{"pairs": ["v"]}], "metrics": {"v": {}}})
+    geomean = one(run.geomeans)
+    assert geomean["low"] <= geomean["ratio"] <= geomean["high"]
+
+
+def test_a_precision_that_was_missed_is_named(assay):
+    run = assay.run(scripted(assay, {"old": noise(1), "new": noise(2, level=200)}, {**AUTO, "precision": "0.01%"}))
+    assert "precise to 0.01%" in " ".join(run.stdout.split())

@@ -80,6 +80,19 @@ static void suggest_ignoring(const struct invocation *call, const struct record 
     }
 }
 
+static void warn_of_ignoring(const struct invocation *call, const struct record *record)
+{
+    bool *is_told = ARENA_ARRAY(call->arena, bool, record->outline.variants.count);
+    FOR_EACH (item, &record->trials) {
+        const struct trial *trial = *item;
+        if (trial->status != STATUS_PASS || trial->exit_code <= 0 || is_told[trial->variant_index])
+            continue;
+        is_told[trial->variant_index] = true;
+        print_warning("Ignoring the exit code %d of '%s'. A command that fails may do less work.", trial->exit_code,
+                      record->outline.variants.items[trial->variant_index].name);
+    }
+}
+
 static int time_commands(const struct invocation *call, struct error *err)
 {
     if (option_given(call, "version")) {
@@ -106,6 +119,7 @@ static int time_commands(const struct invocation *call, struct error *err)
     bool exported = exports_write(call, &request, &session.record, &timings, err);
     int status = session_conclude(&session, err);
     suggest_ignoring(call, &session.record);
+    warn_of_ignoring(call, &session.record);
     return session.signal || (ran && exported) ? status : EXIT_FAILED;
 }
 

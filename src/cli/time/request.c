@@ -9,6 +9,7 @@
 #include "model/metric.h"
 #include "model/outline.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 enum { MAX_RUNS = 100000000, LARGEST_EXIT_CODE = 255 };
@@ -83,6 +84,13 @@ static bool read_exit_codes(const struct invocation *call, struct time_request *
                         codes);
         ARRAY_ADD(call->arena, &request->exit_codes, (size_t)code);
     }
+    if (!request->any_exit_code || !request->shell.count)
+        return true;
+    /* A shell tells of a command's crash by its exit code, and a crash must not count as a fast run. */
+    request->any_exit_code = false;
+    for (size_t code = 1; code <= LARGEST_EXIT_CODE; code++)
+        if (code < EXIT_SIGNAL_BASE + SIGILL || code > EXIT_SIGNAL_BASE + SIGTERM)
+            ARRAY_ADD(call->arena, &request->exit_codes, code);
     return true;
 }
 

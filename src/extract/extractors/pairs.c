@@ -44,6 +44,14 @@ static struct str end_value(struct str value, struct number_style stated)
     return str_slice(value, 0, is_number ? len + rest.len : comma);
 }
 
+/* 8,16 */
+static bool may_be_a_list(struct str value, struct number_style stated)
+{
+    struct number_style shown = {0};
+    number_style_learn(&shown, str_slice(value, 0, number_spelling_length(value)));
+    return shown.has_comma && !stated.has_comma && !str_contains(value, ".");
+}
+
 static bool is_followed_by_thousands(struct str value, struct str text)
 {
     struct str rest = str_skip(text, (size_t)(value.data - text.data));
@@ -109,6 +117,12 @@ static void finish(struct scan *scan)
             ARRAY_ADD(scan->arena, &missing, names->items[i]);
         if (pairs[i].unit && scan->sink->unit_left_out)
             scan->sink->unit_left_out(scan->sink, names->items[i], pairs[i].unit);
+        if (may_be_a_list(*pairs[i].value, scan->extraction->plan.style))
+            harvest_report(
+                scan->harvest, FINDING_WARNING,
+                "the comma in the value of %s was read as a decimal mark; say `decimal: comma` if it is one, or "
+                "`decimal: point` to end the value there",
+                names->items[i]);
         if (pairs[i].may_go_on)
             harvest_report(
                 scan->harvest, FINDING_WARNING,

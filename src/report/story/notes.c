@@ -26,6 +26,8 @@ static void gather_advice(struct story *story, struct texts *notes)
     }
     FOR_EACH (list, &alike) {
         const struct comparison *first = list->items[0];
+        FOR_EACH (comparison, list) /* the one that asks for the most */
+            first = strverscmp((*comparison)->advice, first->advice) > 0 ? *comparison : first;
         const char *advice = story_message(story, first->advice), *place = story_place(story, first->variant);
         bool is_general = list->count == story->judged.count;
         FOR_EACH (comparison, list)
@@ -61,6 +63,11 @@ static const char *describe_stops(struct story *story, enum stop_reason reason)
     if (reason == STOP_MAX_TIME)
         why = arena_printf(story->arena, "%s (max_time is %s)", why,
                            duration_text(story->arena, story->outline->rounds.max_time));
+    const struct rounds_rule *rule = &story->outline->rounds;
+    if ((reason == STOP_MAX_TIME || reason == STOP_MAX_ROUNDS) && (rule->precision > 0 || rule->cv > 0))
+        why = arena_printf(story->arena, "%s, before all was settled and %s to %g%%. Allow more, or ask for less", why,
+                           rule->precision > 0 ? "precise" : "steady",
+                           100 * (rule->precision > 0 ? rule->precision : rule->cv));
     if (story->outline->cases.count == 1)
         return arena_printf(story->arena, "Stopped after %s: %s.", rounds, why);
     bool is_named = names.count < story->outline->cases.count && (names.count <= 3 || reason != STOP_DECIDED);
