@@ -28,7 +28,7 @@ static bool load_files(struct differ *differ, const struct diff_request *request
     struct import import = {.logs = {logs, SIDE_COUNT}, .keeps_partial = true};
     if (!log_file_open(request->old, &differ->arena, &logs[SIDE_OLD].file, err) ||
         !log_file_open(request->new, &differ->arena, &logs[SIDE_NEW].file, err) ||
-        !import_find_format(&import, request->format, err))
+        !import_find_format(&import, request->format, &differ->arena, err))
         return false;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         import.logs.items = &logs[side];
@@ -322,7 +322,12 @@ bool diff_build(const struct diff_request *request, struct record *record, struc
     bool of_runs = file_is_folder(request->old);
     if (!check_operands(request, err) || !(of_runs ? load_runs : load_files)(&differ, request, err))
         return false;
-    draw_outline(&differ, request, of_runs ? ORIGIN_DIFF_OF_RUNS : ORIGIN_DIFF_OF_FILES);
+    /* A run that was made of one file holds just what the file does. */
+    bool counts_trials = false;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        counts_trials |=
+            differ.sides[side].outline.origin != ORIGIN_IMPORT || differ.sides[side].outline.rounds.max > 1;
+    draw_outline(&differ, request, counts_trials ? ORIGIN_DIFF_OF_RUNS : ORIGIN_DIFF_OF_FILES);
     if (!record->outline.cases.count)
         return FAIL(err, "neither %s nor %s has a trial yet", request->old, request->new);
     record_begin(record);

@@ -9,7 +9,23 @@
 
 #include <stdlib.h>
 
-bool import_find_format(struct import *import, const char *named, struct error *err)
+static bool survey_logs(struct import *import, struct arena *arena, struct error *err)
+{
+    struct lookup positions = {0};
+    ARRAY_OF(struct texts) groups = {0};
+    FOR_EACH (log, &import->logs) {
+        size_t at = lookup_add(&positions, arena, str_of(log->variant), groups.count);
+        struct texts *paths = at < groups.count ? &groups.items[at] : ARRAY_ADD(arena, &groups, (struct texts){0});
+        ARRAY_ADD(arena, paths, log->file.path);
+    }
+    import->survey = (struct survey){arena};
+    FOR_EACH (paths, &groups)
+        if (!format_survey(import->format, paths, &import->survey, err))
+            return false;
+    return true;
+}
+
+bool import_find_format(struct import *import, const char *named, struct arena *arena, struct error *err)
 {
     FOR_EACH (log, &import->logs) {
         const struct format *format;
@@ -23,7 +39,7 @@ bool import_find_format(struct import *import, const char *named, struct error *
         }
         import->format = format;
     }
-    return true;
+    return survey_logs(import, arena, err);
 }
 
 /* Takes in what one log says. */
@@ -112,7 +128,7 @@ static bool read_log(const struct import *import, const struct imported_log *log
         .record = record,
         .trial = trial};
     if (import->format) {
-        if (!log_file_scan(&log->file, import->format, &reader.sink, err))
+        if (!log_file_scan(&log->file, import->format, &import->survey, &reader.sink, err))
             return false;
         keep_provenance(&reader);
     }

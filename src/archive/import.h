@@ -14,10 +14,12 @@ struct import {
     const struct format *format; /* NULL leaves the trials without values, for a spec to read */
     /* A log's whole rows count even if it records a failure, which becomes a note. Wrong answers never count. */
     bool keeps_partial;
+    struct survey survey;
 };
 
-/* Sets the one format of all the logs. Logs of different tools are a usage error. */
-MUST_CHECK bool import_find_format(struct import *import, const char *named, struct error *err);
+/* Sets the one format of all the logs. Logs of different tools are a usage error. A setting that varies among
+ * the logs of any one variant becomes a key in all. */
+MUST_CHECK bool import_find_format(struct import *import, const char *named, struct arena *arena, struct error *err);
 
 /* Fills a zeroed record, which has no folder. The first variant is the reference of the others. */
 MUST_CHECK bool import_read(const struct import *import, struct record *record, struct error *err);

@@ -185,12 +185,12 @@ bool listing_write(struct listing *listing, const struct log_file *log, const st
 
     /* The last row can bring a new column, so the columns take a reading of their own. */
     lister.sink = (struct row_sink){.row = learn_columns, .metric = keep_metric, .finding = ignore_finding};
-    if (listing->form != LISTING_JSONL && !log_file_scan(log, format, &lister.sink, err))
+    if (listing->form != LISTING_JSONL && !log_file_scan(log, format, NULL, &lister.sink, err))
         return false;
     if (listing->form == LISTING_CSV)
         write_csv_header(&lister);
     lister.sink = (struct row_sink){.row = row_writers[listing->form], .metric = keep_metric, .finding = keep_finding};
-    if (!log_file_scan(log, format, &lister.sink, err))
+    if (!log_file_scan(log, format, NULL, &lister.sink, err))
         return false;
     return (end_table(&lister) && fflush(listing->out) == 0) || FAIL_ERRNO(err, "cannot write the rows");
 }

@@ -75,8 +75,8 @@ bool log_file_format(const struct log_file *log, const char *named, const struct
     return !named && FAIL_WITHIN(err, "%s", log->name);
 }
 
-bool log_file_scan(const struct log_file *log, const struct format *format, struct row_sink *sink, struct error *err)
+bool log_file_scan(const struct log_file *log, const struct format *format, const struct survey *survey,
+                   struct row_sink *sink, struct error *err)
 {
-    const char *path = log->path;
-    return format_scan(format, &(struct texts){&path, 1}, sink, err);
+    return format_scan(format, WORDS(log->path), survey, sink, err);
 }

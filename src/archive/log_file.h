@@ -14,8 +14,8 @@ MUST_CHECK bool log_file_open(const char *name, struct arena *arena, struct log_
 /* The format that is named, or with NULL the one that the content shows. An unknown name is a usage error. */
 MUST_CHECK bool log_file_format(const struct log_file *log, const char *named, const struct format **format,
                                 struct error *err);
-MUST_CHECK bool log_file_scan(const struct log_file *log, const struct format *format, struct row_sink *sink,
-                              struct error *err);
+MUST_CHECK bool log_file_scan(const struct log_file *log, const struct format *format, const struct survey *survey,
+                              struct row_sink *sink, struct error *err);
 
 /* For mkstemp and mkdtemp: a name in $TMPDIR. */
 char *temporary_template(struct arena *arena);

@@ -125,8 +125,14 @@ bool format_detect(const char *path, const struct format **format, struct error 
 
 static void read_line(struct walk *walk, struct str line)
 {
-    if (walk->scan->format->read_line)
-        walk->scan->format->read_line(walk->scan, line);
+    struct scan *scan = walk->scan;
+    size_t rows = scan->rows + scan->row_has_metric, failures = scan->failures;
+    if (!scan->format->read_line)
+        return;
+    scan->format->read_line(scan, line);
+    /* An editor may drop the last line end too, so this is no failure. */
+    if (!scan->line_is_whole && scan->failures == failures && scan->rows + scan->row_has_metric > rows)
+        scan_finding(scan, FINDING_WARNING, "the last result has no line end, so it may be cut off");
 }
 
 static void report_damage(struct scan *scan, const struct json_document *document)
@@ -167,18 +173,53 @@ static void read_document(struct walk *walk, const struct json_document *documen
         scan_finding(scan, FINDING_MISSING, "the JSON that starts at line %zu is malformed", document->first_line);
 }
 
-bool format_scan(const struct format *format, const struct texts *paths, struct row_sink *sink, struct error *err)
+static bool read_files(struct scan *scan, const struct texts *paths, struct error *err)
 {
-    CLEANUP(scan_release) struct scan scan = {.format = format, .sink = sink};
-    scan.state = arena_alloc(&scan.arena, 1, format->state_size);
-    struct walk walk = {.scan = &scan, .line = read_line, .document = format->read_document ? read_document : NULL};
-    if (sink->provenance)
-        sink->provenance(sink, "format", value_text(format->name));
+    const struct format *format = scan->format;
+    scan->state = arena_alloc(&scan->arena, 1, format->state_size);
+    struct walk walk = {.scan = scan, .line = read_line, .document = format->read_document ? read_document : NULL};
     FOR_EACH (path, paths)
         if (!walk_file(&walk, *path, err))
             return false;
-    if (format->finish && !scan.stopped)
-        format->finish(&scan);
+    if (format->finish && !scan->stopped)
+        format->finish(scan);
+    return true;
+}
+
+static bool ignore_row(struct row_sink *sink __attribute__((unused)), const struct row *row __attribute__((unused)))
+{
+    return true;
+}
+
+static void ignore_metric(struct row_sink *sink __attribute__((unused)),
+                          const struct metric *metric __attribute__((unused)))
+{
+}
+
+static void ignore_finding(struct row_sink *sink __attribute__((unused)), enum finding kind __attribute__((unused)),
+                           const char *text __attribute__((unused)))
+{
+}
+
+bool format_survey(const struct format *format, const struct texts *paths, struct survey *survey, struct error *err)
+{
+    struct row_sink deaf = {.row = ignore_row, .metric = ignore_metric, .finding = ignore_finding};
+    CLEANUP(scan_release) struct scan scan = {.format = format, .sink = &deaf, .surveying = survey};
+    return !format->needs_survey || read_files(&scan, paths, err);
+}
+
+bool format_scan(const struct format *format, const struct texts *paths, const struct survey *survey,
+                 struct row_sink *sink, struct error *err)
+{
+    CLEANUP(scan_release) struct scan scan = {.format = format, .sink = sink};
+    struct survey own = {&scan.arena};
+    if (!survey && !format_survey(format, paths, &own, err))
+        return false;
+    scan.survey = survey ?: &own;
+    if (sink->provenance)
+        sink->provenance(sink, "format", value_text(format->name));
+    if (!read_files(&scan, paths, err))
+        return false;
     if (!scan.rows && !scan.failures)
         scan_finding(&scan, FINDING_MISSING, "there is no %s result in the output%s%s", format->name,
                      format->advice ? ": " : "", format->advice ? format->advice : "");

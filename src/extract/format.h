@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/lookup.h"
 #include "extract/sink.h"
 
 struct format;
@@ -16,7 +17,18 @@ const char *format_name(const struct format *format);
 /* The keys and metrics that it always or often yields. */
 struct texts format_value_names(const struct format *format, struct arena *arena);
 
+/* What a first reading has found, and every row must allow for: the settings that vary. Zeroed, it has none. */
+struct survey {
+    struct arena *arena;
+    struct lookup marks;
+};
+
+/* Adds to the survey what varies within these files together. */
+MUST_CHECK bool format_survey(const struct format *format, const struct texts *paths, struct survey *survey,
+                              struct error *err);
+
 /* Reads the files as one text; none may be a pipe. Malformed text is a finding, and so is a text without a result.
- * A metric is described again if it turns out to be primary. False means that a file could not be read. */
-MUST_CHECK bool format_scan(const struct format *format, const struct texts *paths, struct row_sink *sink,
-                            struct error *err);
+ * A metric is described again if it turns out to be primary. With no survey, the files get one of their own. False
+ * means that a file could not be read. */
+MUST_CHECK bool format_scan(const struct format *format, const struct texts *paths, const struct survey *survey,
+                            struct row_sink *sink, struct error *err);

@@ -21,6 +21,8 @@ struct scan {
 
     /* The rest is format_row.c's. */
     struct row_sink *sink;
+    const struct survey *survey; /* NULL during the first reading, */
+    struct survey *surveying;    /* which fills this in */
     struct arena row_arena;
     struct row row;
     struct lookup column_positions, unit_names;
@@ -36,6 +38,7 @@ struct format {
     const char *value_names; /* its keys and values, parted by blanks */
     const char *advice;      /* how to get results out of the tool, for a text that has none; may be NULL */
     size_t state_size;
+    bool needs_survey; /* it has settings, namesakes or marks, so it reads a file twice */
 
     /* Whether only this tool prints such a line. Lines come without a launcher's prefix. */
     bool (*owns_line)(struct str line, struct arena *scratch);
@@ -48,10 +51,10 @@ struct format {
 
 /* These add to the row, and pass over nil and a name that it has already. */
 void scan_key(struct scan *scan, const char *name, struct value value);
-/* A setting that most files have one value of. The first value is provenance. Any other is a key, so that samples
+/* A setting that most files have one value of, which is provenance. Where it varies it is a key, so that samples
  * taken under different settings are never pooled. */
 void scan_setting(struct scan *scan, const char *name, struct value value);
-/* Likewise, for what tells apart two things of one name: the first value for each owner is no key. */
+/* Likewise, for what tells apart two things of one name: it is a key for the owners within which it varies. */
 void scan_namesake(struct scan *scan, struct str owner, const char *name, struct value value);
 /* A number in the unit that the file has it in, or NULL for a count. Times, sizes and rates are converted, and a
  * rate is better higher. What is no finite number is left out. The first metric of a row is its primary one. */
@@ -63,6 +66,10 @@ void scan_plain_metric(struct scan *scan, const char *name, struct value value, 
 void scan_detail(struct scan *scan, const char *name, struct value value, const char *unit);
 /* Hands the row on, if it has a metric, and begins the next. */
 void scan_end_row(struct scan *scan);
+
+/* Notes something of the whole text. The second reading knows it from its first line on. */
+void scan_mark(struct scan *scan, const char *mark);
+bool scan_has_mark(const struct scan *scan, const char *mark);
 
 /* A name that the tool's user chose, with prefix in front if assay or the format has a use for that name. */
 const char *scan_user_name(struct scan *scan, const char *name, const char *prefix);

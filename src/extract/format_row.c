@@ -15,7 +15,7 @@ struct column {
     bool is_described, is_judged;
     const char *unit_name; /* the last one that it came in, and its meaning */
     struct unit unit;
-    struct value first; /* of a setting */
+    struct value first; /* of the provenance */
 };
 
 /* Good until the next call. NULL once there are too many. */
@@ -69,21 +69,36 @@ void scan_provenance(struct scan *scan, const char *name, struct value value)
         scan->sink->provenance(scan->sink, column->name, column->first);
 }
 
+void scan_mark(struct scan *scan, const char *mark)
+{
+    if (scan->surveying)
+        lookup_add(&scan->surveying->marks, scan->surveying->arena, str_of(mark), 0);
+}
+
+bool scan_has_mark(const struct scan *scan, const char *mark)
+{
+    return scan->survey && lookup_find(&scan->survey->marks, str_of(mark)) != NO_INDEX;
+}
+
 void scan_setting(struct scan *scan, const char *name, struct value value)
 {
     scan_provenance(scan, name, value);
-    struct column *column = column_find(scan, name);
-    if (column && !value_equal(column->first, value))
-        scan_key(scan, name, value);
+    if (value.kind != VALUE_NIL)
+        scan_namesake(scan, str_of(""), name, value);
 }
 
 void scan_namesake(struct scan *scan, struct str owner, const char *name, struct value value)
 {
-    size_t position = lookup_add(&scan->owners, &scan->arena, owner, scan->first_values.count);
+    const char *mark = arena_printf(&scan->row_arena, "%s\n%.*s", name, STR_ARG(owner));
+    if (scan_has_mark(scan, mark))
+        scan_key(scan, name, value);
+    if (!scan->surveying)
+        return;
+    size_t position = lookup_add(&scan->owners, &scan->arena, str_of(mark), scan->first_values.count);
     if (position == scan->first_values.count)
         ARRAY_ADD(&scan->arena, &scan->first_values, value_copy(&scan->arena, value));
     if (!value_equal(scan->first_values.items[position], value))
-        scan_key(scan, name, value);
+        scan_mark(scan, mark);
 }
 
 struct value value_shifted(struct value number, int exponent)

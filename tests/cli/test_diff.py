@@ -219,3 +219,24 @@ def test_verdicts_and_the_gate_between_imported_runs(assay, diff, count, time, w
     assert (comparison["verdict"], comparison["paired"], comparison["rounds"]) == (verdict, False, count)
     middle = statistics.median(WOBBLE) + statistics.median(range(count))
     assert comparison["ratio"] == pytest.approx((time + middle) / (1000 + middle))
+
+
+def test_series_are_matched_by_a_settings_value_and_not_its_place(assay, diff):
+    quick, slow = go_log({"A": 100}, "mode: quick\n"), go_log({"A": 900}, "mode: slow\n")
+    assert [c["ratio"] for c in judged(diff(quick + slow, slow + quick))] == [1, 1]
+    assert one(judged(diff(quick + slow, slow)))["keys"]["mode"] == "slow"
+    assay("import", assay.write("quick", quick), assay.write("slow", slow), "--out", "both")
+    summaries = strict_json((assay.folder / "both/results.json").read_text())["summaries"]
+    assert sorted(summary["keys"]["mode"] for summary in select(summaries, metric="time")) == ["quick", "slow"]
+
+
+def test_a_series_that_is_gone_fails_a_strict_gate_and_a_new_one_does_not(diff):
+    few, more = go_log({"A": 1000}), go_log({"A": 1000, "B": 1000})
+    diff(more, few, "--fail-if-worse", "5%", "--strict", status=3)
+    diff(few, more, "--fail-if-worse", "5%", "--strict")
+
+
+def test_runs_of_one_imported_file_are_gated_as_their_files_are(assay, diff):
+    for name, time in ("before", 100), ("after", 200):
+        assay("import", assay.write("log", go_log({"A": time})), "--out", name)
+    diff(assay.folder / "before", assay.folder / "after", "--fail-if-worse", "5%", status=3)

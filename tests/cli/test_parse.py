@@ -14,7 +14,6 @@ FIXTURES = {path.stem: path for path in sorted((ROOT / "tests/fixtures/formats")
 TRIE = {"package": "example.org/trie", "procs": 4}
 GATHER = {"collective": "all_gather_perf", "type": "float", "redop": "none", "root": -1}
 GEMMA = {"model": "gemma 2B Q8_0", "backend": "CUDA", "ngl": 99, "fa": 1, "model_size": 2.5 * 2**30}
-CHECK = {"command": "./check 'a b'"}
 SORT = {"name": "sort -S 1M words", "buffer": "1M", "parameter_round": 3, "exit_status": 0}
 MAPS = {"name": "org.example.Maps.get", "mode": "thrpt", "entries": 1000, "parameter_name": "tree"}
 ALLGATHER = {"name": "MPI Allgather Latency", "type": "MPI_CHAR"}
@@ -52,7 +51,7 @@ EXPECTED = {
                     ("TCP", 4, "reverse", 996000000.5 / 8, 249e6, 125e6, 250e6, 6),
                     ("UDP", 1, "forward", 131072, 262144, None, None, None, 12e-6, 0)),
     "jmh": table("ops_per_second", (12.25e6,), (12.75e6,), **MAPS)
-    + table("mode time jmh_threads", ("avgt", 12e-6), ("sample", 2.5e-3, 4), name="org.example.Maps.put"),
+    + table("mode time jmh_threads", ("avgt", 12e-6, 1), ("sample", 2.5e-3, 4), name="org.example.Maps.put"),
     "llama-bench": table("test tokens_per_second tokens_per_second_stddev",
                          ("pp256", 9120.4, 33.1), ("tg64 @ d1024", 141.05, 0.4), **GEMMA),
     "nccl-tests": table("size time algbw busbw wrong in_place_time in_place_algbw in_place_busbw in_place_wrong",
@@ -67,7 +66,7 @@ EXPECTED = {
             ("MPI Multiple Bandwidth / Message Rate", None, 8, 20.07e6, 2508750.25)),
     "perf-stat": table("event time count joules", ("task-clock", 1.2045), ("page-faults", None, 2048),
                        ("cpu_core/cycles/", None, 3600100200), ("power/energy-pkg/", None, None, 11.25),
-                       ("elapsed", 1.216), **CHECK),
+                       ("elapsed", 1.216)),
     "primbench": table("name bytes_per_second items_per_second noise_percent",
                        ("key: u8, tile: {64, 2}", 2.5e11, 1.25e11, 0.25),
                        ("key: u64, tile: {64, 2}", 4.125e11, 2.578e10, 0.5), noise_timeout=False),
@@ -240,7 +239,7 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
 @pytest.mark.parametrize("text, expected", [
     (GO_EVENTS, table("package name procs time iterations", ("p", "BenchmarkA", 2, 5.5e-9, 10))),
     ("mode: a\nBenchmarkA 1 7 value\nmode: b\nBenchmarkA 1 9 value\n",
-     table("counter_value mode", (7,), (9, "b"), name="BenchmarkA", iterations=1)),
+     table("counter_value mode", (7, "a"), (9, "b"), name="BenchmarkA", iterations=1)),
     ("test a b ... \nWarning: slow\nbench:   31 ns/iter (+/- 2)\n",
      table("name time time_range", ("a b", 31e-9, 2e-9))),
     ("Benchmark   Time   CPU   Iterations\n"
@@ -284,7 +283,7 @@ PERF_CLOCK = table("event time", ("task-clock", 0.00125))
     ("Performance counter stats for 'x':\n 1.25 task-clock (msec)\n 1.093  faults\n 4 000 001  cycles\n"
      " 0.12041 (-0.00172) #\n 2,125 seconds time elapsed\n",
      table("event time count", ("task-clock", 0.00125), ("faults", None, 1093), ("cycles", None, 4000001),
-           ("elapsed", 2.125), command="x")),
+           ("elapsed", 2.125))),
     ('Results\n\nIndex;Name;Bytes per second;items_per_second;noise_timeout;noise_percent\n'
      '0;"a; b";2,5E+11;3,5;0;1,250\n',
      table("name bytes_per_second items_per_second noise_percent noise_timeout", ("a; b", 2.5e11, 3.5, 1.25, False))),
@@ -442,12 +441,47 @@ def fio_jobs(*groups):
     return json.dumps({"fio version": "fio-3.33", "jobs": jobs})
 
 
-@pytest.mark.parametrize("text, key, other", [
-    ("".join(osu_table(f"Send Buffer on {side}") for side in "DDH"), "buffers", "Send Buffer on H"),
-    ("".join(osu_table(f"[ pairs: {pairs} ] [ window size: 64 ]") for pairs in (1, 1, 8)), "pairs", 8),
-    (llama_table("3.56", "3.56", "3.83"), "file_size", "3.83 GiB"), (fio_jobs(0, 0, 1), "group", 1)])
-def test_unlike_results_of_one_name_are_not_pooled(parse, text, key, other):
-    assert [row.get(key) for row in parse(text).rows] == [None, None, other]
+def fio_report(timestamp, runtime, eta=0, **options):
+    job = {"jobname": "j", "eta": eta, "job_runtime": runtime, "job options": options,
+           "read": {"io_bytes": 1, "bw_bytes": runtime}}
+    return json.dumps({"fio version": "fio-3.33", "timestamp_ms": timestamp, "jobs": [job]}) + "\n"
+
+
+def cargo_target(name):
+    return f"     Running benches/{name}.rs (target/release/deps/{name}-0a1b)\nsum   time:   [1.0 ns 2.0 ns 3.0 ns]\n"
+
+
+@pytest.mark.parametrize("text, key, values", [
+    ("".join(osu_table(f"Send Buffer on {side}") for side in "DH"), "buffers",
+     ["Send Buffer on D", "Send Buffer on H"]),
+    ("".join(osu_table(f"[ pairs: {pairs} ] [ window size: 64 ]") for pairs in (1, 1, 8)), "pairs", [1, 1, 8]),
+    ("".join(osu_table(f"Synchronization: {way}") for way in "ab"), "synchronization", ["a", "b"]),
+    (llama_table("3.56", "3.83"), "file_size", ["3.56 GiB", "3.83 GiB"]), (fio_jobs(0, 0, 1), "group", [0, 0, 1]),
+    (fio_jobs(0, 0), "group", [None, None]),
+    (fio_report(9000, 5, bs="4k") + fio_report(9900, 5, bs="1m"), "bs", ["4k", "1m"]),
+    (cargo_target("a") + cargo_target("b"), "target", ["benches/a.rs", "benches/b.rs"]),
+    (json.dumps({"results": [{"command": name, "times": [1]} for name in "aab"]}), "occurrence", [1, 2, None])])
+def test_unlike_results_of_one_name_are_not_pooled(parse, text, key, values):
+    assert [row.get(key) for row in parse(text).rows] == values
+
+
+def test_running_totals_are_no_samples(parse):
+    snapshots = "".join(fio_report(100 + runtime, runtime, eta=runtime < 1000 and 2) for runtime in (900, 1900, 3000))
+    assert [row["bytes_per_second"] for row in parse(snapshots + fio_report(6400, 3001)).rows] == [3000, 3001]
+    assert len(parse(fio_report(3100, 3000) + fio_report(3200, 3001)).rows) == 2  # two machines at once
+    intervals = "     0.100289959,1.91,msec,task-clock,1914947,100.00,,\n"
+    assert len(parse(intervals + "1.91,msec,task-clock,1914947,100.00,,\n").rows) == 1
+
+
+@pytest.mark.parametrize("end, cause", [("Benchmarking last: Collecting 100 samples\n", "'last' has no result"),
+                                        ("  change: [-1.2% +0", "cut off"),
+                                        ("spin  time:  [1.0 cycles 2.0 cycles 3.0 cycles]\n", "'cycles' is not")])
+def test_criterion_loses_no_row_in_silence(parse, end, cause):
+    assert cause in parse(cargo_target("a") + end, status=1).stderr
+
+
+def test_a_last_result_without_a_line_end_gives_a_warning(parse):
+    assert "may be cut off" in parse("BenchmarkA-4 \t100\t12 ns/op\t5 text-byt").stderr
 
 
 def test_a_garbled_time_in_google_benchmarks_table_is_named(parse):

@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!fuzz_outcome(format_detect(path, &format, &err), &err))
         INSIST(format_find(names.items[size ? data[0] % names.count : 0], &format, &err));
     struct row_sink sink = fuzz_sink();
-    INSIST(format_scan(format, &(struct texts){&path, 1}, &sink, &err));
+    INSIST(format_scan(format, &(struct texts){&path, 1}, NULL, &sink, &err));
     return 0;
 }

@@ -24,7 +24,7 @@ static bool gather(const struct invocation *call, struct import *import, struct 
     FOR_EACH (operand, &call->operands)
         if (!add_log(import, *operand, call->arena, err))
             return false;
-    if (option_given(call, "spec") || import_find_format(import, option_text(call, "as"), err))
+    if (option_given(call, "spec") || import_find_format(import, option_text(call, "as"), call->arena, err))
         return true;
     if (!err->is_usage && err->hint)
         error_set_hint(

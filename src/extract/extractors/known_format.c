@@ -87,7 +87,7 @@ static bool start(struct scan *scan, struct error *err)
         return false;
     struct keying_sink keying = {
         {pass_field, pass_row, pass_metric, pass_finding, pass_provenance}, scan->sink, &scan->extraction->plan.keys};
-    return !format || format_scan(format, scan->paths, keying.keys->count ? &keying.sink : scan->sink, err);
+    return !format || format_scan(format, scan->paths, NULL, keying.keys->count ? &keying.sink : scan->sink, err);
 }
 
 const struct extractor format_extractor = {

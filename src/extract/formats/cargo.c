@@ -7,6 +7,8 @@
 struct state {
     struct memo test;     /* the last one announced, whose numbers may come on a later line */
     struct memo previous; /* the last line with text, where criterion puts a long name */
+    struct memo target;   /* the file of the benchmarks */
+    struct memo measured; /* what criterion is working on */
     bool is_running;      /* between "running N tests" and "test result:" */
 };
 
@@ -37,6 +39,13 @@ static bool owns_line(struct str line, struct arena *scratch)
            str_starts_with(line, "error: bench failed");
 }
 
+static void add_keys(struct scan *scan, struct str name)
+{
+    const struct state *state = scan->state;
+    scan_key(scan, "name", spelled_text(scan, name));
+    scan_namesake(scan, name, "target", spelled_text(scan, state->target.text));
+}
+
 static struct value without_commas(struct scan *scan, struct str number)
 {
     AUTO_BUFFER plain = {0};
@@ -49,12 +58,13 @@ static struct value without_commas(struct scan *scan, struct str number)
 static void read_libtest(struct scan *scan, struct str line, struct str result)
 {
     struct state *state = scan->state;
+    state->measured.text.len = 0;
     struct value time = without_commas(scan, text_before(result, " ns/iter"));
     if (time.kind != VALUE_NUMBER) {
         scan_bad_line(scan, line);
         return;
     }
-    scan_key(scan, "name", spelled_text(scan, state->test.text));
+    add_keys(scan, state->test.text);
     scan_metric(scan, "time", time, "ns");
     scan_metric(scan, "bytes_per_second", without_commas(scan, text_before(text_after(result, "="), " MB/s")), "MB/s");
     scan_detail(scan, "time_range", without_commas(scan, text_before(text_after(result, "(+/-"), ")")), "ns");
@@ -68,10 +78,15 @@ static void read_criterion(struct scan *scan, struct str line, struct str label)
     struct words estimate = estimate_after(&scan->scratch, label, "time:");
     if (!estimate.count && str_starts_with(text_after(label, "time:"), "[") && !scan->line_is_whole)
         scan_bad_line(scan, line);
-    if (!estimate.count || !word_is_unit_of(estimate.items[3], DIMENSION_TIME))
+    if (!estimate.count || str_ends_with(estimate.items[2], "%") || str_is(estimate.items[3], "%"))
         return;
+    state->measured.text.len = 0;
+    if (!word_is_unit_of(estimate.items[3], DIMENSION_TIME)) {
+        scan_finding(scan, FINDING_MISSING, "'%.*s' is not a unit of time", STR_ARG(estimate.items[3]));
+        return;
+    }
     struct str name = str_trim(str_slice(line, 0, line.len - label.len));
-    scan_key(scan, "name", spelled_text(scan, name.len ? name : state->previous.text));
+    add_keys(scan, name.len ? name : state->previous.text);
     scan_metric(scan, "time", spelled(scan, estimate.items[2]), arena_str(&scan->scratch, estimate.items[3]));
     scan_detail(scan, "low_time", spelled(scan, estimate.items[0]), arena_str(&scan->scratch, estimate.items[1]));
     scan_detail(scan, "high_time", spelled(scan, estimate.items[4]), arena_str(&scan->scratch, estimate.items[5]));
@@ -115,8 +130,15 @@ static void read_line(struct scan *scan, struct str line)
     }
     if (str_starts_with(line, "test result:"))
         state->is_running = false;
+    if (str_starts_with(line, "Running ")) /* what follows in brackets has a hash that changes with each build */
+        memo_set(&scan->arena, &state->target, str_slice(line, strlen("Running "), str_find(line, " (")));
+    if (str_starts_with(line, "Benchmarking ") && !str_contains(line, ": Profiling") &&
+        !str_contains(line, ": Complete"))
+        memo_set(&scan->arena, &state->measured, str_slice(line, strlen("Benchmarking "), str_find(line, ": ")));
     if (is_failure(line))
         scan_failure_line(scan, FINDING_FAILED, line);
+    else if (!scan->line_is_whole && str_contains(line, ": [") && !str_contains(line, "]"))
+        scan_bad_line(scan, line);
     else if (state->test.text.len && str_take_prefix(&result, "bench:"))
         read_libtest(scan, line, result);
     else if (label.len)
@@ -132,12 +154,16 @@ static void finish(struct scan *scan)
     scan_end_row(scan);
     if (state->is_running)
         scan_finding(scan, FINDING_FAILED, "the output is cut off: the last tests have no 'test result' line");
+    else if (state->measured.text.len && !scan->failures)
+        scan_finding(scan, FINDING_FAILED, "the output is cut off: '%.*s' has no result",
+                     STR_ARG(state->measured.text));
 }
 
 const struct format format_cargo = {
     .name = "cargo",
-    .value_names = "name time bytes_per_second items_per_second time_range low_time high_time",
+    .value_names = "name target time bytes_per_second items_per_second time_range low_time high_time",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .finish = finish,

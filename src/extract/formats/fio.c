@@ -2,6 +2,16 @@
 #include "extract/format_json.h"
 #include "extract/format_reader.h"
 
+#include <math.h>
+
+static const char *const shaping_options[] = {"rw", "bs", "iodepth", "ioengine", "direct", "size", "filename"};
+
+/* Of the last report. */
+struct state {
+    double timestamp, runtime; /* in ms; the second is its first job's */
+    bool is_of_status;         /* it, or one that it replaced, had time left */
+};
+
 static bool owns_document(struct value document)
 {
     return json_has(document, "fio version");
@@ -26,8 +36,10 @@ static void read_direction(struct scan *scan, struct value job, const char *dire
     scan_key(scan, "name", value_get(job, "jobname"));
     scan_key(scan, "direction", value_text(direction));
     scan_key(scan, "client", value_get(job, "hostname"));
-    scan_namesake(scan, str_of(value_display(&scan->scratch, value_get(job, "jobname"))), "group",
-                  value_get(job, "groupid"));
+    struct str name = str_of(value_display(&scan->scratch, value_get(job, "jobname")));
+    scan_namesake(scan, name, "group", value_get(job, "groupid"));
+    for (size_t i = 0; i < COUNT_OF(shaping_options); i++)
+        scan_namesake(scan, name, shaping_options[i], value_get(value_get(job, "job options"), shaping_options[i]));
     if (json_has(side, "bw_bytes"))
         scan_metric(scan, "bytes_per_second", value_get(side, "bw_bytes"), "B/s");
     else
@@ -40,10 +52,33 @@ static void read_direction(struct scan *scan, struct value job, const char *dire
     scan_end_row(scan);
 }
 
+static const char *mark_of(struct scan *scan, const struct state *report)
+{
+    return arena_printf(&scan->scratch, "replaced %.0f %.0f", report->timestamp, report->runtime);
+}
+
+/* --status-interval prints running totals, each of which the next replaces. Unlike runs in a row, they began together.
+ */
+static bool is_replaced_later(struct scan *scan, struct value document)
+{
+    struct state *last = scan->state;
+    struct value job = json_item(value_get(document, "jobs"), 0);
+    struct state now = {value_get_number(document, "timestamp_ms", NAN), value_get_number(job, "job_runtime", NAN)};
+    bool goes_on = last->is_of_status && now.runtime > last->runtime && now.timestamp >= last->timestamp &&
+                   now.timestamp - now.runtime < last->timestamp - last->runtime / 2;
+    if (goes_on)
+        scan_mark(scan, mark_of(scan, last));
+    now.is_of_status = goes_on || value_get_number(job, "eta", 0) > 0;
+    *last = now;
+    return scan_has_mark(scan, mark_of(scan, &now));
+}
+
 static void read_document(struct scan *scan, struct value document)
 {
     static const char *const directions[] = {"read", "write", "trim", "mixed"};
     scan_provenance(scan, "version", value_get(document, "fio version"));
+    if (is_replaced_later(scan, document))
+        return;
     struct values jobs = value_get_list(document, json_has(document, "jobs") ? "jobs" : "client_stats");
     FOR_EACH (job, &jobs) {
         const char *name = value_display(&scan->scratch, value_get(*job, "jobname"));
@@ -62,6 +97,8 @@ const struct format format_fio = {
     .value_names = "name direction client bytes_per_second iops completion_latency p99_completion_latency latency "
                    "p99_latency",
     .advice = "run fio with --output-format=json",
+    .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_document = owns_document,
     .read_document = read_document,
 };

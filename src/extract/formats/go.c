@@ -202,6 +202,7 @@ const struct format format_go = {
     .value_names = "package name procs time bytes_per_second allocated_bytes allocations iterations",
     .advice = "run go test with -bench",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

@@ -77,6 +77,7 @@ static void read_element(struct scan *scan, struct value element)
 
 static void read_document(struct scan *scan, struct value document)
 {
+    scan_mark(scan, scan->path);
     scan_provenance(scan, "host", json_at(document, "context/host_name"));
     scan_provenance(scan, "cpus", json_at(document, "context/num_cpus"));
     scan_provenance(scan, "cpu_scaling", json_at(document, "context/cpu_scaling_enabled"));
@@ -152,7 +153,8 @@ static void read_line(struct scan *scan, struct str line)
 {
     struct state *state = scan->state;
     state->in_table |= owns_line(line, &scan->scratch);
-    if (!state->in_table)
+    if (!state->in_table ||
+        scan_has_mark(scan, scan->path)) /* for JSON in this file, which has the same results, with more digits */
         return;
     struct words words = words_of(&scan->scratch, line);
     size_t at = find_times(&words);
@@ -176,6 +178,7 @@ const struct format format_google_benchmark = {
     .value_names = "name time cpu_time bytes_per_second items_per_second iterations label",
     .advice = "check --benchmark_filter, and do not ask for aggregates only",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

@@ -2,6 +2,11 @@
 #include "extract/format_json.h"
 #include "extract/format_reader.h"
 
+struct state {
+    const char *identity;
+    size_t occurrence; /* of the result at hand, among those of its name in the document */
+};
+
 static bool owns_document(struct value document)
 {
     struct value first = json_item(value_get(document, "results"), 0);
@@ -11,8 +16,18 @@ static bool owns_document(struct value document)
             2);
 }
 
+static const char *identity_of(struct scan *scan, struct value result)
+{
+    struct members parameters = value_get_map(result, "parameters");
+    return arena_printf(&scan->scratch, "%s %s %s",
+                        value_display(&scan->scratch, value_get(result, json_has(result, "name") ? "name" : "command")),
+                        value_display(&scan->scratch, value_get(result, "parameter")),
+                        members_display(&scan->scratch, &parameters));
+}
+
 static void add_keys(struct scan *scan, struct value result)
 {
+    const struct state *state = scan->state;
     scan_key(scan, "name", value_get(result, json_has(result, "name") ? "name" : "command"));
     scan_key(scan, "parameter", respelled(scan, value_get(result, "parameter"))); /* before 1.11 */
     struct members parameters = value_get_map(result, "parameters");
@@ -20,6 +35,7 @@ static void add_keys(struct scan *scan, struct value result)
         struct value value = parameter->value.kind == VALUE_MAP ? json_at(parameter->value, "value") : parameter->value;
         scan_key(scan, scan_user_name(scan, parameter->name, "parameter"), respelled(scan, value));
     }
+    scan_namesake(scan, str_of(state->identity), "occurrence", value_number((double)state->occurrence));
 }
 
 /* Gives whether the run failed. A signal leaves null. */
@@ -76,9 +92,14 @@ static void read_document(struct scan *scan, struct value document)
     const char *primary = value_get_text(document, "primary_metric");
     scan_provenance(scan, "version", json_at(document, "metadata/hyperfine_version"));
     struct values results = value_get_list(document, "results");
+    struct state *state = scan->state;
+    struct lookup firsts = {0};
+    size_t *counts = ARENA_ARRAY(&scan->scratch, size_t, results.count);
     FOR_EACH (result, &results) {
         if (json_is_cut_off(*result))
             continue;
+        state->identity = identity_of(scan, *result);
+        state->occurrence = ++counts[lookup_add(&firsts, &scan->scratch, str_of(state->identity), firsts.count)];
         size_t failed =
             read_lists(scan, *result) + read_measurements(scan, *result, primary ? primary : "time_wall_clock");
         if (failed)
@@ -91,6 +112,8 @@ const struct format format_hyperfine = {
     .name = "hyperfine",
     .value_names = "name time cpu_time user_time system_time peak_memory exit_status",
     .advice = "run hyperfine with --export-json FILE, and read that file",
+    .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_document = owns_document,
     .read_document = read_document,
 };

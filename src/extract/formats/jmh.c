@@ -76,7 +76,10 @@ static void add_row(struct scan *scan, struct value benchmark, struct place plac
     struct members parameters = value_get_map(benchmark, "params");
     FOR_EACH (parameter, &parameters)
         scan_key(scan, scan_user_name(scan, parameter->name, "parameter"), respelled(scan, parameter->value));
-    scan_setting(scan, "jmh_threads", value_get(benchmark, "threads"));
+    struct str name = str_of(value_get_text(benchmark, "benchmark"));
+    scan_namesake(scan, name, "jmh_threads", value_get(benchmark, "threads"));
+    scan_namesake(scan, name, "jdk_version", value_get(benchmark, "jdkVersion"));
+    scan_namesake(scan, name, "jvm_args", value_get(benchmark, "jvmArgs"));
     scan_metric(scan, word_is_unit_of(str_of(unit), DIMENSION_RATE) ? "ops_per_second" : "time", score, unit);
     struct members secondaries = value_get_map(benchmark, "secondaryMetrics");
     FOR_EACH (secondary, &secondaries)
@@ -109,6 +112,7 @@ const struct format format_jmh = {
     .name = "jmh",
     .value_names = "name mode ops_per_second time allocated_bytes",
     .advice = "run JMH with -rf json -rff FILE, and read that file",
+    .needs_survey = true,
     .owns_document = owns_document,
     .read_document = read_document,
 };

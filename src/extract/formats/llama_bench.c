@@ -82,7 +82,8 @@ static void read_line(struct scan *scan, struct str line)
     struct words cells = cells_of(&scan->scratch, line);
     if (owns_line(line, &scan->scratch))
         memo_set(&scan->arena, &state->header, line);
-    else if (str_contains(line, ": error: failed to") || str_contains(line, "GGML_ASSERT"))
+    else if (str_contains(line, ": error: failed to") || str_contains(line, "GGML_ASSERT") ||
+             str_starts_with(line, "CUDA error:"))
         scan_failure_line(scan, FINDING_FAILED, line);
     else if (state->header.text.len && str_starts_with(str_trim(line), "|"))
         read_table_row(scan, line, &cells);
@@ -159,6 +160,7 @@ const struct format format_llama_bench = {
     .value_names = "model backend test tokens_per_second time tokens_per_second_stddev model_size",
     .advice = "run llama-bench with -o jsonl, json or md",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

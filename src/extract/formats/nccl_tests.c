@@ -330,6 +330,7 @@ const struct format format_nccl_tests = {
                    "in_place_wrong in_place_error in_place_min_time in_place_max_time in_place_p99_time "
                    "in_place_noise_percent",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

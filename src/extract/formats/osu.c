@@ -2,8 +2,10 @@
 #include "extract/format_reader.h"
 #include "extract/format_text.h"
 
+enum { USUAL_DECIMALS = 2 };
+
 struct state {
-    struct memo test, type, header, buffers, pairs, window;
+    struct memo test, type, header, buffers, pairs, window, creation, synchronization;
     bool has_size;
     size_t decimals; /* of the last row's last cell */
 };
@@ -28,6 +30,7 @@ static void read_title(struct scan *scan, struct str title)
     memo_set(&scan->arena, &state->test, words_before(&words, words.count));
     state->type.text.len = state->header.text.len = 0;
     state->buffers.text.len = state->pairs.text.len = state->window.text.len = 0;
+    state->creation.text.len = state->synchronization.text.len = 0;
 }
 
 static void read_comment(struct scan *scan, struct str comment)
@@ -39,6 +42,10 @@ static void read_comment(struct scan *scan, struct str comment)
         memo_set(&scan->arena, &state->type, str_trim(str_slice(comment, 0, str_find(comment, "."))));
     } else if (str_contains(comment, " Buffer on ")) {
         memo_set(&scan->arena, &state->buffers, comment);
+    } else if (str_take_prefix(&comment, "Window creation:")) {
+        memo_set(&scan->arena, &state->creation, str_trim(comment));
+    } else if (str_take_prefix(&comment, "Synchronization:")) {
+        memo_set(&scan->arena, &state->synchronization, str_trim(comment));
     } else if (str_starts_with(comment, "[ pairs:")) {
         memo_set(&scan->arena, &state->pairs, text_before(text_after(comment, "pairs:"), "]"));
         memo_set(&scan->arena, &state->window, text_before(text_after(comment, "window size:"), "]"));
@@ -109,7 +116,7 @@ static void read_row(struct scan *scan, struct str line)
         }
     /* There is no footer, so only its missing digits show that the last row is cut off. */
     size_t decimals = text_after(cells.items[cells.count - 1], ".").len;
-    bool is_short = !scan->line_is_whole && decimals < state->decimals;
+    bool is_short = !scan->line_is_whole && decimals < (scan->rows ? state->decimals : USUAL_DECIMALS);
     if (cells.count != columns.count + state->has_size || is_short) {
         scan_bad_line(scan, line);
         return;
@@ -122,6 +129,8 @@ static void read_row(struct scan *scan, struct str line)
     scan_setting(scan, "buffers", spelled_text(scan, state->buffers.text));
     scan_setting(scan, "pairs", spelled(scan, state->pairs.text));
     scan_setting(scan, "window_size", spelled(scan, state->window.text));
+    scan_setting(scan, "window_creation", spelled_text(scan, state->creation.text));
+    scan_setting(scan, "synchronization", spelled_text(scan, state->synchronization.text));
     for (size_t i = 0; i < columns.count; i++)
         read_cell(scan, columns.items[i], cells.items[i + state->has_size], i == 0);
     scan_end_row(scan);
@@ -154,6 +163,7 @@ const struct format format_osu = {
     .value_names = "name type size time min_time max_time bytes_per_second messages_per_second overlap_percent "
                    "iterations",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
 };

@@ -11,11 +11,13 @@ static const char separators[] = ";\t|,";
 struct state {
     struct memo command;
     bool in_block, in_intervals, has_warned;
+    bool follows_intervals; /* in CSV or JSON, where --summary then prints their totals */
 };
 
 struct reading {
     struct str scope; /* a CPU, core, socket or thread */
     struct str amount, unit, event, counted_percent;
+    bool is_timed; /* of an interval */
 };
 
 static bool is_block_start(struct str line)
@@ -69,7 +71,7 @@ static void add_row(struct scan *scan, const struct reading *reading)
     struct value counted = amount_value(scan, reading->counted_percent, false);
     if (amount.kind != VALUE_NUMBER) /* <not counted>, <not supported> */
         return;
-    scan_key(scan, "command", spelled_text(scan, state->command.text));
+    scan_setting(scan, "command", spelled_text(scan, state->command.text));
     scan_key(scan, "event", spelled_text(scan, reading->event));
     scan_key(scan, "scope", spelled_text(scan, reading->scope));
     add_amount(scan, reading, amount);
@@ -82,6 +84,14 @@ static void add_row(struct scan *scan, const struct reading *reading)
         state->has_warned = true;
     }
     scan_end_row(scan);
+}
+
+static void add_record(struct scan *scan, const struct reading *reading)
+{
+    struct state *state = scan->state;
+    state->follows_intervals |= reading->is_timed;
+    if (reading->is_timed || !state->follows_intervals || str_is(reading->scope, "summary"))
+        add_row(scan, reading);
 }
 
 static bool is_amount(struct str word)
@@ -192,6 +202,7 @@ static size_t event_end(const struct words *fields, size_t at)
 static bool parse_fields(const struct words *fields, struct reading *reading)
 {
     size_t at = word_is_number(word_at(fields, 0)) && text_after(word_at(fields, 0), ".").len == 9;
+    reading->is_timed = at > 0;
     if (!is_amount(word_at(fields, at))) {
         reading->scope = word_at(fields, at++);
         at += is_amount(word_at(fields, at + 1));
@@ -299,12 +310,13 @@ static void read_line(struct scan *scan, struct str line)
 {
     struct state *state = scan->state;
     struct reading reading;
+    state->follows_intervals &= !str_starts_with(line, "# started on");
     if (is_block_start(line))
         start_block(scan, line);
     else if (is_interval_header(line))
         state->in_intervals = true;
     else if (!state->in_block && parse_csv(&scan->scratch, line, &reading))
-        add_row(scan, &reading);
+        add_record(scan, &reading);
     else if (!state->in_block && is_broken_csv(scan, line))
         scan_bad_line(scan, line);
     else if (state->command.text.len || state->in_intervals)
@@ -325,20 +337,22 @@ static void read_document(struct scan *scan, struct value document)
         .unit = str_of(value_get_text(document, "unit")),
         .event = str_of(value_get_text(document, "event")),
         .counted_percent = str_of(value_display(&scan->scratch, value_get(document, "pcnt-running"))),
+        .is_timed = json_has(document, "interval"),
     };
     if (!reading.unit.len && str_ends_with(reading.amount, ".000000"))
         reading.amount.len -= strlen(".000000");
     for (size_t i = 0; i < COUNT_OF(scopes) && !reading.scope.len; i++)
         reading.scope = str_of(value_get_text(document, scopes[i]));
     if (!json_is_cut_off(document))
-        add_row(scan, &reading);
+        add_record(scan, &reading);
 }
 
 const struct format format_perf_stat = {
     .name = "perf-stat",
-    .value_names = "command event scope time count joules bytes counted_percent",
+    .value_names = "event scope time count joules bytes counted_percent",
     .advice = "perf writes to stderr unless it is given -o, and counts only the events that this machine offers",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

@@ -127,6 +127,7 @@ const struct format format_primbench = {
     .value_names = "name algorithm size bytes_per_second items_per_second noise_percent noise_timeout",
     .advice = "read the file of --json-out or --csv-out",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .owns_document = owns_document,

@@ -4,7 +4,7 @@
 
 struct state {
     struct memo header; /* its columns vary among the many ports */
-    size_t threads;
+    size_t threads, array_size;
     bool is_running, has_table;
 };
 
@@ -57,6 +57,8 @@ static void read_row(struct scan *scan, struct str line, struct str kernel)
     scan_key(scan, "name", spelled_text(scan, kernel));
     if (state->threads)
         scan_setting(scan, "threads", value_number((double)state->threads));
+    if (state->array_size)
+        scan_setting(scan, "array_size", value_number((double)state->array_size));
     for (size_t i = 0; i < cells.count; i++)
         read_cell(scan, columns.items[i], spelled(scan, cells.items[i]));
     scan_end_row(scan);
@@ -66,7 +68,8 @@ static void read_line(struct scan *scan, struct str line)
 {
     struct state *state = scan->state;
     struct str label = text_before(line, ":");
-    uint64_t threads;
+    struct str size = text_after(line, "Array size ="), word;
+    uint64_t count;
     if (is_banner(line) || is_header(line)) {
         if (is_banner(line) || state->has_table)
             finish(scan);
@@ -78,8 +81,10 @@ static void read_line(struct scan *scan, struct str line)
     } else if (str_contains(line, "Failed Validation")) {
         scan_failure_line(scan, FINDING_WRONG, line);
         state->is_running = state->has_table = false;
-    } else if (number_parse_count(text_after(line, "Number of Threads counted ="), &threads)) {
-        state->threads = threads;
+    } else if (number_parse_count(text_after(line, "Number of Threads counted ="), &count)) {
+        state->threads = count;
+    } else if (str_next_word(&size, &word) && number_parse_count(str_slice(word, 0, str_find(word, ",")), &count)) {
+        state->array_size = count;
     } else if (state->has_table &&
                (str_is(label, "Copy") || str_is(label, "Scale") || str_is(label, "Add") || str_is(label, "Triad"))) {
         read_row(scan, line, label);
@@ -90,6 +95,7 @@ const struct format format_stream = {
     .name = "stream",
     .value_names = "name threads bytes_per_second time min_time max_time",
     .state_size = sizeof(struct state),
+    .needs_survey = true,
     .owns_line = owns_line,
     .read_line = read_line,
     .finish = finish,
