@@ -1,6 +1,7 @@
 #include "base/csv.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
 
@@ -306,15 +307,58 @@ static void read_separator_line(struct csv *csv)
     csv->next = (struct place){0};
 }
 
+/* One of the likely columns that the header has, if it is not the row at hand. */
+static const char *look_below_title(struct csv *csv, const struct texts *likely)
+{
+    enum { MOST_TITLE_ROWS = 3 };
+    struct place start = csv->next;
+    const char *column = NULL;
+    size_t most = 0, found;
+    for (size_t row = 0; row <= MOST_TITLE_ROWS && read_record(csv, MOST_HEADER_LINES) == RECORD_READ;) {
+        first_missing(&csv->record, likely, &found);
+        if (!row && found)
+            break;
+        FOR_EACH (name, likely)
+            column = found > most && !first_missing(&csv->record, WORDS(*name), &(size_t){0}) ? *name : column;
+        most = found > most ? found : most;
+        row += count_filled(&csv->record) > 0;
+    }
+    csv->next = start;
+    return column;
+}
+
+static bool next_is_all_numbers(struct csv *csv)
+{
+    struct place start = csv->next;
+    bool are_numbers = read_record(csv, MOST_HEADER_LINES) == RECORD_READ && count_filled(&csv->record);
+    FOR_EACH (cell, &csv->record)
+        are_numbers = are_numbers && (!cell->len || number_parse(*cell, &(double){0}));
+    csv->next = start;
+    return are_numbers;
+}
+
 static bool find_header(struct csv *csv, const struct csv_options *options, struct error *err)
 {
     read_separator_line(csv);
     if (options->columns.count && !options->has_no_header)
         return find_named_header(csv, &options->columns, err);
+    struct place top = csv->next;
     skip_titles(csv, choose_separator(csv));
     struct csv_record record;
     if (options->has_no_header)
         return true;
+    if (csv->separator == ',' && next_is_all_numbers(csv)) { /* one column, with decimal commas */
+        csv->separator = ';';
+        csv->next = top;
+        skip_titles(csv, (struct layout){1, 1, 1});
+    }
+    const char *column = look_below_title(csv, &options->likely);
+    if (column)
+        return find_named_header(csv, WORDS(column), err);
+    if (next_is_all_numbers(csv)) {
+        error_set(err, "its first row holds only numbers, so there is no header");
+        return FAIL_HINT(err, "put a line with the columns' names above it");
+    }
     if (!csv_next(csv, &record))
         return FAIL(err, "there is no header");
     keep_header(csv);

@@ -14,6 +14,7 @@ struct csv_options {
     /* The header is the first row that has all of these, however much text comes before it. With none, it is the
      * first row that is about as wide as those below it. */
     struct texts columns;
+    struct texts likely; /* without columns: of the first few rows, the one with the most of these is the header */
     bool has_no_header;
 };
 

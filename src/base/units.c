@@ -1,6 +1,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct named_unit {
     const char *names;
@@ -131,6 +132,11 @@ bool size_parse(const char *text, uint64_t *bytes, struct error *err)
 {
     struct str rest = str_trim(str_of(text));
     double amount;
+    if (str_starts_with(rest, "0x") && rest.len > 2 && rest.len <= 17 &&
+        strspn(rest.data + 2, "0123456789abcdefABCDEF") == rest.len - 2) {
+        *bytes = strtoull(rest.data, NULL, 16);
+        return true;
+    }
     if (!take_amount(&rest, DIMENSION_SIZE, true, &amount) || rest.len || amount >= 0x1p63) {
         error_set(err, "'%s' is not a size", text);
         return FAIL_HINT(err, "write it like 4096, 64KiB or 2GB");

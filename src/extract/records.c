@@ -5,6 +5,8 @@
 #include "base/number_spelling.h"
 #include "model/value_json.h"
 
+#include <strings.h>
+
 enum { LARGEST_JSON = 16 << 20, LARGEST_TABLE = 64 << 20, MOST_CELLS = 2000000 };
 
 /* JSON Lines: a list of the documents. False with no error if the first line is no object by itself. */
@@ -156,15 +158,47 @@ static bool respell_numbers(struct table *table, struct error *err)
     return true;
 }
 
+/* Spreadsheets save them as TRUE and FALSE. The first column names the records, and stays text. */
+static void find_booleans(struct table *table, const char *required)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const char *name = table->columns.items[i].name;
+        bool are_booleans = required ? !text_equal(name, required) : i > 0 && !text_equal(name, "name");
+        FOR_EACH (record, &table->records) {
+            const char *text = record->map.items[i].value.text;
+            are_booleans = are_booleans && (!text || !*text || !strcasecmp(text, "true") || !strcasecmp(text, "false"));
+        }
+        FOR_EACH (record, &table->records) {
+            struct value *value = &record->map.items[i].value;
+            if (are_booleans && value->text && *value->text)
+                *value = value_bool(!strcasecmp(value->text, "true"));
+        }
+    }
+}
+
+void records_respell_members(struct values *records, const struct texts *known)
+{
+    FOR_EACH (record, records)
+        FOR_EACH (name, known)
+            for (size_t i = 0; record->kind == VALUE_MAP && i < record->map.count && !members_find(&record->map, *name);
+                 i++)
+                if (!texts_contain(known, record->map.items[i].name) &&
+                    csv_names_match(str_of(record->map.items[i].name), str_of(*name)))
+                    record->map.items[i].name = *name;
+}
+
 bool records_read_csv(const char *path, const char *required, const struct texts *known, struct arena *arena,
                       struct values *records, struct error *err)
 {
     AUTO_ARENA scratch = {0};
     struct table table = {.path = path, .arena = arena};
-    struct csv_options options = {.columns = {&required, required != NULL}};
+    struct csv_options options = {.columns = {&required, required != NULL},
+                                  .likely = known ? *known : (struct texts){0}};
     bool is_read = csv_open(path, &options, &scratch, &table.csv, err) &&
                    name_columns(&table, required, known, &scratch, err) && read_records(&table, required, err) &&
                    respell_numbers(&table, err);
+    if (is_read)
+        find_booleans(&table, required);
     buffer_release(&table.plain);
     *records = table.records;
     return is_read;

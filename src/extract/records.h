@@ -5,6 +5,8 @@
 #include "model/value.h"
 
 MUST_CHECK bool records_read_json(const char *path, struct arena *arena, struct value *document, struct error *err);
+/* A member that is one of known but for letter case, blanks or punctuation gets the known spelling. */
+void records_respell_members(struct values *records, const struct texts *known);
 
 /* A map for each record. Members are named by the header; where a column is one of known but for letter case,
  * blanks or punctuation, it gets the known spelling. required, if not NULL, is a column that every record

@@ -122,6 +122,15 @@ static bool add_records(struct source_reader *reader, const struct values *recor
     return true;
 }
 
+static struct texts known_members(struct source_reader *reader)
+{
+    struct texts known = {0};
+    ARRAY_ADD(reader->arena, &known, value_get_text(reader->source, "name") ?: "name");
+    FOR_EACH (member, &reader->planner->spec->members_used)
+        texts_add_once(reader->arena, &known, *member);
+    return known;
+}
+
 static bool read_json(struct source_reader *reader, struct error *err)
 {
     const char *path = path_of(reader, "json");
@@ -130,17 +139,16 @@ static bool read_json(struct source_reader *reader, struct error *err)
         return false;
     if (document.kind != VALUE_LIST)
         return FAIL(err, "%s holds %s, and an axis needs an array", path, value_kind_name(document.kind));
+    struct texts known = known_members(reader);
+    records_respell_members(&document.list, &known);
     return add_records(reader, &document.list, path, err);
 }
 
 static bool read_csv(struct source_reader *reader, struct error *err)
 {
     const char *path = path_of(reader, "csv"), *column = value_get_text(reader->source, "name");
-    struct texts known = {0};
+    struct texts known = known_members(reader);
     struct values records = {0};
-    ARRAY_ADD(reader->arena, &known, column ? column : "name");
-    FOR_EACH (member, &reader->planner->spec->members_used)
-        texts_add_once(reader->arena, &known, *member);
     if (!records_read_csv(path, column, &known, reader->arena, &records, err))
         return false;
     if (!column && records.count && records.items[0].map.count &&

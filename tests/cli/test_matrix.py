@@ -190,3 +190,19 @@ def test_stop_if_is_true_of_a_trial_if_it_is_true_of_a_row(assay):
 def test_several_values_for_an_axis_leave_a_param_of_that_name_alone(assay):
     spec = "{variants: {fixed: {params: {n: 1}}, swept: {matrix: {n: [2]}}}, run: 'echo {n}', rounds: 1}"
     assert outputs(assay.run(spec, "--set", "n=8,16")) == {"fixed": "1", "swept,n=8": "8", "swept,n=16": "16"}
+
+
+@pytest.mark.parametrize("kind, text, command, expected", [
+    ("csv", "n\n0,5\n1,5\n2,5\n", "{c}", "0.5 1.5 2.5"), ("csv", "My sizes\n\nname\na\nb\n", "{c}", "a b"),
+    ("csv", "Sweep, March\nname,n\na,1\nb,2\n", "{c}", "a b"), ("csv", "Sweep;2024;\nid;n;m\na;1;2\n", "{c.n}", "1"),
+    ("csv", "name,Fast\na,TRUE\nb,FALSE\n", "{c.fast and 'on' or 'off'}", "on off"),
+    ("json", '[{"Name": "a", "Batch Size": 4}]', "{c}-{c.batch_size}", "a-4")])
+def test_an_axis_file_reads_as_its_author_meant(assay, kind, text, command, expected):
+    assay.write("axis", text)
+    run = assay.run({"matrix": {"c": {kind: "axis"}}, "run": ["true", command]})
+    assert [trial["argv"][1] for trial in run.trials] == expected.split()
+
+
+def test_a_table_without_a_header_loses_no_row_in_silence(assay):
+    assay.write("axis", "1\n2\n4\n")
+    assert "no header" in assay.refusal({"matrix": {"c": {"csv": "axis"}}, "run": "true"})

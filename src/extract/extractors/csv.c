@@ -85,7 +85,7 @@ static void read_records(struct scan *scan, struct csv *csv)
 static bool start(struct scan *scan, struct error *err)
 {
     const struct rule *rule = scan->extraction->rule;
-    struct csv_options options = {scan->extraction->plan.names, rule->has_no_header};
+    struct csv_options options = {scan->extraction->plan.names, .has_no_header = rule->has_no_header};
     AUTO_ERROR first_problem = {0};
     FOR_EACH (path, scan->paths) {
         AUTO_ARENA arena = {0};
