@@ -148,12 +148,26 @@ static struct members list_fields(const struct tally *tally, struct arena *arena
     return fields;
 }
 
+/* The cosine of one element with another is only their sign. */
+static bool check_rows(const struct findings *findings, struct error *err)
+{
+    const struct shape *shape = &findings->pair[TENSOR_ACTUAL].shape;
+    bool has_limit = false;
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        has_limit |= findings->criteria->has[limit];
+    if (has_limit || !findings->criteria->has_min_cosine || shape->rank < 2 || shape->sizes[shape->rank - 1] != 1)
+        return true;
+    error_set(err, "the rows of the shape %s have one element each, so min_cosine would test only signs",
+              shape_text(findings->scratch, shape));
+    return FAIL_HINT(err, "make longer rows with reshape, such as [-1], or add max_error");
+}
+
 bool tensor_check_run(const struct tensor_check *check, struct arena *arena, struct tensor_result *result,
                       struct error *err)
 {
     AUTO_ARENA scratch = {0};
     struct findings findings = {.criteria = &check->criteria, .scratch = &scratch};
-    if (!tensor_pair_open(check, &scratch, findings.pair, err) ||
+    if (!tensor_pair_open(check, &scratch, findings.pair, err) || !check_rows(&findings, err) ||
         !tensor_scan(findings.pair, &check->criteria, &findings.tally, err))
         return false;
     struct texts faults = list_faults(&findings);

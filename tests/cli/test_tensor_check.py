@@ -92,3 +92,9 @@ def test_the_kernel_example_catches_the_wrong_version(assay):
     wrong = one(done.trials, variant="unrolled")
     assert wrong["status"] == "wrong" and "rtol" in wrong["reason"] and wrong["fields"]["cosine"] > 0.9999
     assert not select(done.comparisons, verdict="better")
+
+
+def test_a_cosine_of_single_elements_is_refused(assay):
+    np.save(assay.folder / "a.npy", np.array([[1.0], [2.0]]))
+    np.save(assay.folder / "b.npy", np.array([[100.0], [0.01]]))
+    assert "only signs" in assay("verify", "a.npy", "b.npy", "--min-cosine", 0.999, status=(1, 2)).stderr
