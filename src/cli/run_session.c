@@ -78,6 +78,8 @@ bool session_check_place(const struct session *session, const struct request_rec
 {
     if (session->campaign.detaches && !request_uses_slurm(request))
         error_set(err, "--detach goes only with a run that has --slurm");
+    else if (session->campaign.detaches && (session->output.path || session->fail_fast))
+        error_set(err, "with --detach, nobody stays for -o or --fail-fast; give them to 'assay resume'");
     else if (session->show_output && request_uses_slurm(request))
         error_set(err, "--show-output cannot show what runs on a cluster; each trial's folder keeps its output");
     else

@@ -78,8 +78,9 @@ static bool add_time(const struct reader *reader, struct error *err)
 
 static bool is_ours(const char *word, bool has_max_jobs)
 {
-    static const char *const names[] = {"--array", "--job-name", "--output",   "--error",     "--open-mode", "--chdir",
-                                        "--wrap",  "--wait",     "--clusters", "--test-only", "--quiet"};
+    static const char *const names[] = {"--array", "--job-name", "--output", "--error",    "--open-mode",
+                                        "--chdir", "--wrap",     "--wait",   "--clusters", "--test-only",
+                                        "--quiet", "--help",     "--usage",  "--version"};
     struct str name = {word, strcspn(word, "=")};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_is(name, names[i]))

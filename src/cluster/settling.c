@@ -51,11 +51,14 @@ static void explain(const struct submitter *submitter, const struct job *job, st
     AUTO_ARENA arena = {0};
     const char *log =
         batch_path(&arena, submitter->slurm.folder, job->post.batch, arena_printf(&arena, "%u.log", job->post.task));
-    const char *tail = file_read_tail(&arena, log, LINES);
+    const char *tail = arena_str(&arena, str_trim(str_of(file_read_tail(&arena, log, LINES))));
     error_set(err, "%s%s%s", describe_end(submitter, job, &arena),
               job->journals.count ? "" : " before its worker began",
               *tail ? arena_printf(&arena, "; %s ends:\n%s", log, tail) : ", and left no log");
-    if (text_equal(job->state, "TIMEOUT"))
+    if (text_equal(job->state, "TIMEOUT") && submitter->setup.plan->spread)
+        error_set_hint(err, "with spread, all of a job's cases must fit into it: raise 'time' or lower 'cases_per_job' "
+                            "under slurm, and start a new run");
+    else if (text_equal(job->state, "TIMEOUT"))
         error_set_hint(err, "each case must fit into one job: raise 'time' under slurm, and start a new run");
     else if (!job->journals.count && !text_equal(job->state, "CANCELLED") && job->state)
         error_set_hint(err, "the nodes must see assay's own file, the run folder (--out) and the working folder "
@@ -136,8 +139,14 @@ static bool settle_lost(struct submitter *submitter, struct job *job, const stru
     submitter->cases_given_up += open->count - again.count;
     if (!recall_workers(submitter, job, err))
         return false;
-    if (job->ended_unseen)
+    if (job->post.batch <= submitter->cancellation.batch || (job->ended_unseen && job->journals.count))
         return true;
+    if (job->ended_unseen) {
+        AUTO_ERROR why = {0};
+        explain(submitter, job, &why);
+        submitter_say(submitter, arena_printf(&arena, "while no assay was attached, %s", why.message));
+        return true;
+    }
     const char *text =
         arena_printf(&arena, "Slurm %s, with %s undone; %s submitted again.", describe_end(submitter, job, &arena),
                      count_of(&arena, open->count, "case"), count_text(&arena, again.count));

@@ -244,7 +244,8 @@ bool slurm_cancel_run(const struct slurm *slurm, struct arena *arena, struct que
     struct lookup seen = {0};
     bool left_word = cancellation_write(slurm->folder, &unwritten);
     if (!slurm_read_queue(slurm, arena, queue, err))
-        return false;
+        return FAIL_HINT(err, "no job was cancelled; when Slurm answers again, try 'assay cancel' on %s",
+                         slurm->folder);
     FOR_EACH (job, &queue->jobs)
         if (!job->has_ended && lookup_add(&seen, arena, str_of(job->array_id), ids.count) == ids.count)
             ARRAY_ADD(arena, &ids, job->array_id);

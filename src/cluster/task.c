@@ -9,8 +9,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* Slurm signals a job's processes one by one, so a trial can die a moment before its worker is told. */
-static const double SIGNAL_LAG_SECONDS = 3;
 static const double LOOK_SECONDS[] = {0.1, 5};
 
 struct shift {
@@ -188,7 +186,8 @@ static bool get_ready(struct shift *shift, struct supervisor *supervisor, struct
            store_join(&shift->record, shift->post, &shift->store, err);
 }
 
-/* The cases in which a trial of this worker failed within the lag before that moment. */
+/* The cases in which a trial of this worker failed within the lag before that moment, and those that stop_if skipped
+ * for it. */
 static struct indices cases_failed_before(struct shift *shift, int64_t ns)
 {
     struct indices cases = {0};
@@ -196,8 +195,11 @@ static struct indices cases_failed_before(struct shift *shift, int64_t ns)
         const struct trial *trial = shift->record.trials.items[i];
         if (trial->writer != store_writer(shift->store) || (double)(ns - trial->ended_ns) > SIGNAL_LAG_SECONDS * 1e9)
             break;
-        if (trial->kind != TRIAL_SUPERSEDED && trial_failed(trial))
-            ARRAY_ADD(&shift->arena, &cases, trial->case_index);
+        if (trial->kind == TRIAL_SUPERSEDED || !trial_failed(trial))
+            continue;
+        size_t end = trial->stops_sweep ? plan_end_of_unit(&shift->plan, trial->case_index) : trial->case_index + 1;
+        for (size_t index = trial->case_index; index < end; index++)
+            ARRAY_ADD(&shift->arena, &cases, index);
     }
     indices_sort_distinct(&cases);
     return cases;

@@ -193,8 +193,16 @@ static bool tear_down(struct worker *worker, struct hook_target target, bool may
     struct hook_result result = {0};
     if (!has_steps(runner, target, "teardown"))
         return true;
+    bool was_interrupted = runner_is_interrupted(runner);
     if (!run_for(worker, target, "teardown", &arena, &result, err))
         return false;
+    /* Slurm stops a job by signalling all its processes, this one maybe first. The teardown then stays owed. */
+    if (result.mishap.reason && runner->setup.share && !was_interrupted) {
+        if (!worker_pause(worker, SIGNAL_LAG_SECONDS / 2, err))
+            return false;
+        if (runner_is_interrupted(runner))
+            return true;
+    }
     const char *log = result.mishap.log;
     struct note note = {NOTE_FAILURE,
                         arena_printf(&arena, "%s: %s",

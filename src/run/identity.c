@@ -1,17 +1,12 @@
 /* Warnings that what was compared is not what the user thinks. */
 #include "base/file.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "model/value_json.h"
 #include "run/case_run.h"
 #include "run/checkouts.h"
 #include "run/programs.h"
 #include "run/reopening.h"
-
-static bool hooks_may_make_programs(const struct runner *runner, const struct lane *lane)
-{
-    const struct node *launch = runner->plan->variants[lane->variant_index].spec->launch;
-    return node_get(launch, "setup") || node_get(launch, "before") || node_get(runner->plan->spec->launch, "setup");
-}
 
 bool lane_check_programs(struct runner *runner, struct case_run *run, struct lane *lane, struct error *err)
 {
@@ -23,7 +18,7 @@ bool lane_check_programs(struct runner *runner, struct case_run *run, struct lan
             is_there = is_there && file_exists(*path);
     if (!lane->fingerprint || !is_there)
         return true;
-    if (!programs_record(runner, &lane->programs, hooks_may_make_programs(runner, lane), err))
+    if (!programs_record(runner, &lane->programs, programs_may_be_made(runner->plan, lane->variant_index), err))
         return false;
     const char *fingerprint = programs_fingerprint(runner, &lane->programs, &arena);
     if (text_equal(fingerprint, lane->fingerprint))
@@ -112,6 +107,23 @@ static bool warn_of_working_tree(struct runner *runner, const struct lane *lane,
     return true;
 }
 
+/* Slurm's daemons start the tasks, so they are no part of the trial's tree. */
+static bool note_srun(struct runner *runner, struct lane *lane, const struct recipe *recipe, struct error *err)
+{
+    lane->is_out_of_sight = false;
+    FOR_EACH (program, &recipe->programs)
+        lane->is_out_of_sight |= text_equal(path_name(*program), "srun");
+    const struct launch *launch = &recipe->launch;
+    return !lane->is_out_of_sight ||
+           (runner_note(
+                runner, NOTE_INFO, err,
+                "What srun starts is out of assay's sight, so its CPU time, memory and counters are left out.") &&
+            (!(launch->memory || launch->cpus.count || launch->has_numa_node) ||
+             runner_note(runner, NOTE_WARNING, err,
+                         "`memory`, `cpus` and `numa` reach srun, but not its tasks. Give srun --mem, --cpu-bind or "
+                         "--mem-bind.")));
+}
+
 bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lane, struct bindings *bindings,
                    const struct trial_recipe *recipe, const struct conditions *conditions, struct error *err)
 {
@@ -119,7 +131,7 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
     bool is_unchanged = lane->fingerprint && texts_equal(programs, &lane->programs);
     /* lane_check_programs has just looked, and only `before` has run since. */
     if (!is_unchanged || node_get(bindings->launch, "before")) {
-        if (!programs_record(runner, programs, hooks_may_make_programs(runner, lane), err))
+        if (!programs_record(runner, programs, programs_may_be_made(runner->plan, lane->variant_index), err))
             return false;
         const char *fingerprint = programs_fingerprint(runner, programs, bindings->scope.arena);
         if (!text_equal(fingerprint, lane->fingerprint))
@@ -128,6 +140,8 @@ bool lane_identify(struct runner *runner, struct case_run *run, struct lane *lan
     if (!is_unchanged) {
         lane->programs = texts_copy(&run->arena, programs);
         lane->reopens_logs = recipe_reopens_logs(&recipe->recipe);
+        if (!note_srun(runner, lane, &recipe->recipe, err))
+            return false;
     }
     const struct outline *outline = &runner->plan->outline;
     if (lane->is_identified || !bindings->round || outline->variants.count == 1 ||

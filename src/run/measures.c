@@ -19,8 +19,18 @@ static void add_seconds(struct arena *arena, struct members *fields, const char 
     add(arena, fields, name, rint(seconds * 1e9) / 1e9);
 }
 
-void measures_add(struct arena *arena, const struct outcome *outcome, double energy, struct members *fields)
+static struct outcome without_usage(struct outcome outcome)
 {
+    outcome.user = outcome.sys = outcome.queue_wait = outcome.max_rss = outcome.faults = outcome.switches = NAN;
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        outcome.counters[i] = NAN;
+    return outcome;
+}
+
+void measures_add(struct arena *arena, const struct outcome *whole, bool saw_the_work, double energy,
+                  struct members *fields)
+{
+    struct outcome seen = saw_the_work ? *whole : without_usage(*whole), *outcome = &seen;
     add_seconds(arena, fields, "wall", outcome->wall);
     add_seconds(arena, fields, "user", outcome->user);
     add_seconds(arena, fields, "sys", outcome->sys);

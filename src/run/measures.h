@@ -6,7 +6,8 @@
 /* The field of each enum counter. */
 extern const char *const counter_fields[COUNTER_COUNT];
 
-void measures_add(struct arena *arena, const struct outcome *outcome, double energy, struct members *fields);
+void measures_add(struct arena *arena, const struct outcome *whole, bool saw_the_work, double energy,
+                  struct members *fields);
 /* *reason says why, unless it passes. */
 enum status measures_status(struct arena *arena, const struct trial_recipe *recipe, const struct outcome *outcome,
                             const char **reason);

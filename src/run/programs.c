@@ -23,6 +23,12 @@ static bool record_hash(struct runner *runner, const char *path, const struct pr
     bool is_transient = hooks_ran && program->stamp.changed_ns > runner->hooks_began_ns;
     if (!first && !is_transient)
         return runner_record_provenance(runner, "programs", name, value_text(program->hash), err);
+    if (first && !is_transient && runner->setup.share &&
+        !runner_note(runner, NOTE_WARNING, err,
+                     "%s changed after the run was submitted, so a job measured another program. Do not rebuild while "
+                     "jobs wait, or build into {dir.variant}.",
+                     path))
+        return false;
     /* By hash, since one path may hold many programs in turn. */
     return value_get_text(value_get(provenance, "programs_made_meanwhile"), program->hash) ||
            runner_record_provenance(runner, "programs_made_meanwhile", program->hash, value_text(name), err);
@@ -43,6 +49,39 @@ bool programs_record(struct runner *runner, const struct texts *paths, bool hook
         if (program->hash && !record_hash(runner, *path, program, hooks_ran, err))
             return false;
     }
+    return true;
+}
+
+bool programs_may_be_made(const struct plan *plan, size_t variant_index)
+{
+    const struct node *launch = plan->variants[variant_index].spec->launch;
+    return node_get(launch, "setup") || node_get(launch, "before") || node_get(plan->spec->launch, "setup");
+}
+
+static bool record_lane_ahead(struct runner *runner, size_t case_index, size_t variant_index, struct error *err)
+{
+    AUTO_ARENA arena = {0};
+    AUTO_ERROR unknowable = {0};
+    struct bindings bindings = runner_bindings(runner, case_index, variant_index, &arena);
+    struct trial_recipe trial;
+    bindings.creates_folders = false;
+    if (!recipe_for_trial(&bindings, &trial, &unknowable))
+        return true;
+    /* The system's programs may rightly differ on the nodes. */
+    const char *own = path_join(&arena, runner->record->request.folder, "");
+    FOR_EACH (path, &trial.recipe.programs)
+        if (str_starts_with(str_of(*path), own) && !programs_record(runner, WORDS(*path), false, err))
+            return false;
+    return true;
+}
+
+bool programs_record_ahead(struct runner *runner, struct error *err)
+{
+    const struct outline *outline = &runner->plan->outline;
+    for (size_t variant = 0; variant < outline->variants.count; variant++)
+        for (size_t i = 0; i < outline->cases.count && !programs_may_be_made(runner->plan, variant); i++)
+            if (!record_lane_ahead(runner, i, variant, err))
+                return false;
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include "run/hooks.h"
 #include "run/measures.h"
 #include "run/prepared.h"
+#include "run/programs.h"
 #include "run/provenance.h"
 #include "run/sensing.h"
 #include "run/services.h"
@@ -252,6 +253,12 @@ static bool delegate_cases(struct runner *runner, struct error *err)
             return false;
         if (runner_is_stopping(runner))
             return true;
+        if (!programs_record_ahead(runner, err) ||
+            (runner->parked.count && !runner_note(runner, NOTE_WARNING, err,
+                                                  "A build or per-run set-up left a process running. It ends with this "
+                                                  "assay, even if the jobs carry on; "
+                                                  "use `services` for what they need.")))
+            return false;
         delegate->prepared = prepared_pack(runner);
     }
     return delegate->prepared.kind == VALUE_NIL || (delegate->run_cases(delegate, runner->record, runner->store, err) &&

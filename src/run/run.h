@@ -51,6 +51,9 @@ struct share {
     struct value prepared;
 };
 
+/* Slurm signals a job's processes one by one, so a launch can die a moment before its worker is told. */
+#define SIGNAL_LAG_SECONDS 3.0
+
 struct run_setup {
     const struct plan *plan;
     struct supervisor *supervisor;

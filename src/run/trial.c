@@ -202,8 +202,8 @@ static bool take_outcome(struct attempt *attempt, const struct outcome *outcome,
         attempt->mishap.reason = "it was suspended again and again, so its times mean nothing";
     if (attempt->was_launched) {
         attempt->lane->last_wall = outcome->wall;
-        measures_add(attempt->arena, outcome, spec_uses(attempt->runner->plan->spec, "energy") ? sensed.energy : NAN,
-                     &trial->fields);
+        measures_add(attempt->arena, outcome, !attempt->lane->is_out_of_sight,
+                     spec_uses(attempt->runner->plan->spec, "energy") ? sensed.energy : NAN, &trial->fields);
     }
     if (is_blind_to_stdout(attempt) && !runner_note(attempt->runner, NOTE_WARNING, err, BLIND_LACKS_WARNING))
         return false;

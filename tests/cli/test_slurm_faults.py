@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections import Counter
 
 import pytest
@@ -265,3 +266,43 @@ def test_jobs_work_in_checkouts_that_were_built_once_in_the_run_folder(assay):
     run = assay.run(spec, "--slurm", env=FakeSlurm(assay.folder).env)
     assert {(trial["variant"], trial["fields"]["cost"]) for trial in run.trials} == {("old", 1), ("new", 2)}
     assert hooks(assay) == ["built"] * 2 and all(trial["cwd"].startswith(str(run.folder)) for trial in run.trials)
+
+
+def test_a_program_that_is_rebuilt_while_jobs_wait_gives_a_warning(assay):
+    program = assay.write("program", "#!/bin/sh\n", executable=True)
+    detach(assay, {"run": "./program"})
+    program.write_text("#!/bin/sh\necho new\n")
+    work(assay, "n1")
+    assert "changed after the run was submitted" in report(assay)["warnings"][0]
+
+
+def test_what_srun_starts_gets_no_figures_of_sruns_own(assay):
+    assay.write("srun", '#!/bin/sh\nexec "$@"', executable=True)
+    run = assay.run({"prefix": "./srun", "run": "true", "memory": "1GiB"})
+    assert "wall" in run.trials[0]["fields"] and not {"max_rss", "cpu"} & set(run.trials[0]["fields"])
+    assert "not its tasks" in run.warnings[0]
+
+
+def stop_like_slurm(assay, worker):
+    """The signal reaches what runs a moment before its worker."""
+    wait_until(lambda: (assay.folder / "pid").exists() and (assay.folder / "pid").read_text().endswith("\n"))
+    for pid in int((assay.folder / "pid").read_text()), worker.pid:
+        os.kill(pid, signal.SIGTERM)
+        time.sleep(0.1)
+    worker.communicate(timeout=PATIENCE)
+
+
+ONCE = "[ -e pid ] || {{ echo $$ > pid; exec sleep 100; }}"
+
+
+def test_a_teardown_that_slurm_kills_is_done_again(assay):
+    detach(assay, {"run": "true", "teardown": {"shell": ONCE + "; touch clean"}})
+    stop_like_slurm(assay, start_worker(assay, "n1"))
+    assert (assay.folder / "clean").exists() and not report(assay)["errors"]
+
+
+def test_a_sweep_that_slurms_signal_stopped_goes_on(assay):
+    detach(assay, {"matrix": {"n": [1, 2, 3]}, "shell": ONCE, "stop_if": "status != 'pass'", "slurm": {"grace": 0}})
+    stop_like_slurm(assay, start_worker(assay, "n1"))
+    work(assay, "n2")
+    assert [trial["status"] for trial in select(report(assay)["trials"], kind="timed")] == ["pass"] * 3
