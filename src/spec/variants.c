@@ -150,6 +150,18 @@ static void need_command(struct loader *loader, const struct entry *variant, con
                    "add 'run: COMMAND' or 'shell: SCRIPT'");
 }
 
+/* Only the plan knows generated and computed names. Plain ones are checked here, to come with the other errors. */
+static void check_references(struct loader *loader, const struct node *levels)
+{
+    FOR_EACH (variant, &levels->entries)
+        if (node_entry(variant->node, "matrix"))
+            return;
+    FOR_EACH (variant, &levels->entries)
+        FOR_EACH_ITEM (name, node_get(variant->node, "reference"))
+            if (name->template && !template_has_placeholders(name->template) && !node_entry(levels, name->text))
+                loader_refuse_variant(loader, levels, name->text, name->at, "reference");
+}
+
 void loader_build_variants(struct loader *loader)
 {
     struct arena *arena = loader->arena;
@@ -159,6 +171,7 @@ void loader_build_variants(struct loader *loader)
     if (!levels->entries.count)
         node_put(arena, levels, (struct entry){"default", loader->root->at, node_copy_map(arena, NULL)});
     add_copies(loader, levels);
+    check_references(loader, levels);
     loader_visit_levels(loader, check_booleans);
     loader_check_overrides(loader, levels);
 

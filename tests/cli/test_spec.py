@@ -12,10 +12,11 @@ def test_all_errors_come_at_once_with_place_line_and_suggestion(assay):
         timout: 3s
         rounds: many
         rounds: 2
+        variants: {a: {}, b: {reference: c}}
         """)
     assert 'assay.yaml:3:13: error: unknown name \'levle\'\n    3 | run: "echo {levle}"\n      |             ^' in said
     assert "did you mean 'level'?" in said and "did you mean 'timeout'?" in said
-    assert [line.split(":")[1] for line in said.splitlines() if ": error: " in line] == ["3", "4", "5", "6"]
+    assert [line.split(":")[1] for line in said.splitlines() if ": error: " in line] == ["3", "4", "5", "6", "7"]
     assert not (assay.folder / "built").exists()
 
 
