@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 64 * 1024, SMALL_FILE = 4 << 20, TAIL_BYTES = 4096 };
+enum { FIRST_CHUNK = 2048, CHUNK = 64 * 1024, SMALL_FILE = 4 << 20, TAIL_BYTES = 4096 };
 
 void file_close_at(const int *fd)
 {
@@ -47,9 +47,9 @@ bool file_is_regular(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static ssize_t read_chunk(int fd, struct buffer *contents)
+static ssize_t read_chunk(int fd, struct buffer *contents, size_t size)
 {
-    ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(contents, CHUNK), CHUNK));
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(contents, size), size));
     buffer_set_len(contents, contents->len + (got > 0 ? (size_t)got : 0));
     return got;
 }
@@ -61,7 +61,8 @@ bool file_read(const char *path, size_t limit, struct buffer *contents, struct e
         return FAIL_ERRNO(err, "cannot read %s", path);
     size_t start = contents->len;
     ssize_t got;
-    while ((got = read_chunk(fd, contents)) > 0)
+    /* Most files here are tiny, and a large buffer that has to grow is copied whole, page fault by page fault. */
+    while ((got = read_chunk(fd, contents, contents->len < CHUNK / 4 ? FIRST_CHUNK : CHUNK)) > 0)
         if (contents->len - start > limit)
             return FAIL(err, "%s is larger than the limit of %zu bytes", path, limit);
     return got == 0 || FAIL_ERRNO(err, "cannot read %s", path);
@@ -111,7 +112,7 @@ bool file_copy(const char *from, const char *to, struct error *err)
         return FAIL_ERRNO(err, "cannot write %s", to);
     AUTO_BUFFER chunk = {0};
     ssize_t got;
-    for (; (got = read_chunk(source, &chunk)) > 0; buffer_set_len(&chunk, 0))
+    for (; (got = read_chunk(source, &chunk, CHUNK)) > 0; buffer_set_len(&chunk, 0))
         if (!file_write_all(target, buffer_str(&chunk)))
             return FAIL_ERRNO(err, "cannot write %s", to);
     return got == 0 || FAIL_ERRNO(err, "cannot read %s", from);

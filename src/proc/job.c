@@ -27,7 +27,6 @@ static double lesser(double a, double b)
 bool job_init(struct job *job)
 {
     *job = (struct job){.suspended_at = NAN, .kill_at = INFINITY, .check_at = INFINITY, .has_grown = true};
-    footprint_prepare();
     job->spawn.launch = &job->launch;
     job->spawn.proc = open("/proc", O_PATH | O_CLOEXEC);
     job->spawn.report =
@@ -89,7 +88,9 @@ void job_start(struct job *job, const struct launch *launch)
         limit_memory(job);
     interference_begin(&job->interference);
     counters_open(&job->counters, launch->counters);
-    if (job->has_grown)
+    if (++job->launches <= 2)
+        footprint_prepare(job->launches > 1);
+    if (job->has_grown || job->launches <= 2)
         footprint_shed();
     job->has_grown = false;
     pid_t pid = spawn_start(&job->spawn);
