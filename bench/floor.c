@@ -3,6 +3,7 @@
  *     floor COUNT PROGRAM [ARG...]
  *
  * Prints JSON, in seconds: the loop's wall time for each launch, and the median and mean of the times that it measured.
+ * With FROM_EXEC in the environment, each time starts after vfork, as assay's does.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -19,10 +20,12 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static __attribute__((noinline)) bool launch(char **argv)
+static __attribute__((noinline)) bool launch(char **argv, volatile double *restart)
 {
     pid_t pid = vfork();
     if (pid == 0) {
+        if (restart)
+            *restart = now(); /* NOLINT(clang-analyzer-unix.Vfork) */
         execve(argv[0], argv, environ);
         _exit(127);
     }
@@ -45,10 +48,11 @@ int main(int argc, char **argv)
         fputs("usage: floor COUNT PROGRAM [ARG...], where PROGRAM is a path\n", stderr);
         return 2;
     }
+    bool is_from_exec = getenv("FROM_EXEC") != NULL;
     double began = now(), sum = 0;
     for (long i = 0; i < count; i++) {
-        double start = now();
-        if (!launch(argv + 2)) {
+        volatile double start = now();
+        if (!launch(argv + 2, is_from_exec ? &start : NULL)) {
             fprintf(stderr, "floor: %s failed\n", argv[2]);
             free(times);
             return 1;

@@ -32,10 +32,10 @@ def disturbance(assay: Path) -> None:
     probe = 10_000_000
     seconds = json.loads(subprocess.check_output([PROGRAMS / "floor", "20", PROGRAMS / "spin", str(probe)]))["median"]
     results = run_spec("disturbance", assay=assay, programs=PROGRAMS, core=CORE, work=round(probe * 0.01 / seconds))
-    print_table(["a 10 ms program", "time reported", "over the bare loop's"],
-                ["bare loop", f"{results.median('reported', variant='floor') * 1e3:.3f} ms", ""],
-                ["`assay time`, drawing progress", f"{results.median('reported', variant='assay') * 1e3:.3f} ms",
-                 results.ratio("reported", digits=4)])
+    loops = [("floor", "bare loop"), ("floor_from_exec", "the same, with its clock started after `vfork`")]
+    print_table(["a 10 ms program", "time reported", "`assay time`, drawing progress, over that"],
+                *([title, f"{results.median('reported', variant=loop) * 1e3:.3f} ms",
+                   results.ratio("reported", digits=4, variant="assay", reference=loop)] for loop, title in loops))
 
 
 def growth(assay: Path) -> None:

@@ -24,5 +24,5 @@ after:
   # Without the journal's last lines, the run looks as it would after a crash.
   - shell: cd {dir.scratch}/run/journal && head -n -4 1.jsonl > cut && mv cut 1.jsonl
   - {name: resume, shell: "exec {assay} resume {dir.scratch}/run --quiet > /dev/null"}
-rounds: 1
+rounds: 5
 metrics: {wall: {}, report_wall: {}, resume_wall: {}, max_rss: {}}
