@@ -200,12 +200,28 @@ static bool could_explain(const char *field, const struct metric *metric)
     return !text_equal(field, metric->name);
 }
 
+/* The counters are the trial's own, and say nothing of a hook. */
+static bool is_of_a_step(const struct analyser *analyser, const struct pair *pair, const struct metric *metric)
+{
+    FOR_EACH (trial, &analyser->collection.so_far.variants[pair->variant_index].all) {
+        const struct members *fields = &(*trial)->fields;
+        for (size_t i = 0; i < fields->count; i++)
+            if (text_equal(fields->items[i].name, metric->name))
+                return i < (*trial)->measured && !system_field_find(metric->name);
+        if (!trial_failed(*trial))
+            break;
+    }
+    return false;
+}
+
 void causes_add(struct analyser *analyser, struct pair *pair, struct comparison *comparison)
 {
+    const struct metric *metric = &analyser->outline->metrics.items[comparison->variant->metric_index];
+    if (is_of_a_step(analyser, pair, metric))
+        return;
     if (pair->causes_case != analyser->collection.case_index + 1)
         find_causes(analyser, pair);
     pair->causes_case = analyser->collection.case_index + 1;
-    const struct metric *metric = &analyser->outline->metrics.items[comparison->variant->metric_index];
     FOR_EACH (cause, &pair->causes)
         if (could_explain(cause->field, metric))
             ARRAY_ADD(analyser->arena, &comparison->causes, *cause);

@@ -104,3 +104,12 @@ def test_two_values_for_one_key_are_wrong(assay):
 def test_the_command_line_beats_the_evidence(assay):
     run = assay.run(EVIDENCE, "--env", "EXTRA=other")
     assert one(run.evidence, variant="a")["facts"]["direct"] is False
+
+
+def test_a_trials_counters_are_no_cause_of_a_hooks_metric(assay):
+    hog = "dd if=/dev/zero of=/dev/null count=1 bs={size}M"
+    run = assay.run({"variants": {"a": {"params": {"size": 1}}, "b": {"params": {"size": 128}}}, "rounds": 12,
+                     "run": hog,
+                     "before": {"name": "step", "run": hog}, "metrics": {"step_cpu": {}, "cpu": {"judge": True}}})
+    assert {c["metric"]: (c["verdict"], bool(c["causes"])) for c in run.comparisons} == {
+        "step_cpu": ("worse", False), "cpu": ("worse", True)}

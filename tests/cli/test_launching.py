@@ -289,8 +289,8 @@ def test_templates_see_math_constants_and_env_options(assay):
     assert printed(run, run.trials[0]) == "3 clang\n"
 
 
-@pytest.mark.parametrize("rule",
-                         [{"skip_if": "{level} == 1"}, {"exclude": ["1 == {level}"]}, {"checks": ["{wall} < 1"]},
-                                  {"metrics": {"twice": {"expr": "{wall} * 2"}}}])
+@pytest.mark.parametrize("rule", [
+    {"skip_if": "{level} == 1"}, {"exclude": ["1 == {level}"]}, {"checks": ["{wall} < 1"]},
+    {"metrics": {"twice": {"expr": "{wall} * 2"}}}])
 def test_braces_in_a_bare_expression_are_refused(assay, rule):
     assert "without braces" in assay.refusal({"matrix": {"level": [1, 2]}, "run": "true", **rule})

@@ -348,9 +348,9 @@ def test_a_report_says_that_the_logs_were_read_again(assay):
     assert "read again" not in assay("import", "only.txt", "--spec", "assay.yaml", "--out", "imported").stdout
 
 
-@pytest.mark.parametrize("expr, unit, warns",
-                         [("wall / 2", "ms", True), ("max_rss", "MiB", True), ("wall / 2", "s", False),
-                                               ("wall * 1e3", "ms", False), ("max_rss / 2^20", "MiB", False)])
+@pytest.mark.parametrize("expr, unit, warns", [
+    ("wall / 2", "ms", True), ("max_rss", "MiB", True), ("wall / 2", "s", False), ("wall * 1e3", "ms", False),
+    ("max_rss / 2^20", "MiB", False)])
 def test_an_expr_in_the_wrong_unit_gives_a_warning(assay, expr, unit, warns):
     assert bool(assay.run({"run": "true", "metrics": {"m": {"expr": expr, "unit": unit}}}).warnings) == warns
 
