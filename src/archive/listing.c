@@ -26,11 +26,6 @@ struct lister {
     struct table table;
 };
 
-static void ignore_finding(struct row_sink *sink, enum finding kind, const char *text)
-{
-    (void)sink, (void)kind, (void)text;
-}
-
 static void keep_finding(struct row_sink *sink, enum finding kind, const char *text)
 {
     struct lister *lister = (struct lister *)sink;
@@ -184,7 +179,7 @@ bool listing_write(struct listing *listing, const struct log_file *log, const st
     lister.table.arena = &lister.page;
 
     /* The last row can bring a new column, so the columns take a reading of their own. */
-    lister.sink = (struct row_sink){.row = learn_columns, .metric = keep_metric, .finding = ignore_finding};
+    lister.sink = (struct row_sink){.row = learn_columns, .metric = keep_metric, .finding = deaf_sink.finding};
     if (listing->form != LISTING_JSONL && !log_file_scan(log, format, NULL, &lister.sink, err))
         return false;
     if (listing->form == LISTING_CSV)

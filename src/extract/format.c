@@ -201,9 +201,11 @@ static void ignore_finding(struct row_sink *sink __attribute__((unused)), enum f
 {
 }
 
+const struct row_sink deaf_sink = {.row = ignore_row, .metric = ignore_metric, .finding = ignore_finding};
+
 bool format_survey(const struct format *format, const struct texts *paths, struct survey *survey, struct error *err)
 {
-    struct row_sink deaf = {.row = ignore_row, .metric = ignore_metric, .finding = ignore_finding};
+    struct row_sink deaf = deaf_sink;
     CLEANUP(scan_release) struct scan scan = {.format = format, .sink = &deaf, .surveying = survey};
     return !format->needs_survey || read_files(&scan, paths, err);
 }
