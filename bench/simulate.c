@@ -21,7 +21,7 @@ enum { FIXED_ROUNDS = 100, BLOCK_TRIALS = 150, DOZEN = 12 };
 
 static const double effects[EFFECT_COUNT] = {0, 0.01, 0.03, 0.1, 0.5};
 static const double most_false = 0.042, most_missed = 0.045, most_false_of_many = 0.04;
-static const double most_given_up = 0.08, most_late = 0.15;
+static const double most_given_up = 0.08, most_late = 0.15, most_steady_biases_missed = 0.15;
 static const double most_false_at_one_look = 0.05, most_stalls_missed = 0.1, most_doublings_missed = 0.05;
 
 /* Noise belongs to the time slot, whichever variant runs in it. */
@@ -387,10 +387,10 @@ struct sliced_outcome {
 /* `order: sliced`, as its executor runs it. The slices meet the noise of `turns`, and make the second variant look
  * slower by bias. */
 static struct sliced_outcome run_sliced(struct machine alone, struct machine turns, double effect, double bias,
-                                        struct arena *arena)
+                                        unsigned workloads, struct arena *arena)
 {
     struct outline outline = outline_for(true, ORDER_SLICED);
-    struct method method = method_for(&outline, 1);
+    struct method method = method_for(&outline, workloads);
     struct track tracks[2] = {0}, checks[2] = {0};
     struct ab_test test = {&outline, arena, &tracks[1], &tracks[0]}, check = {&outline, arena, &checks[1], &checks[0]};
     enum trust trust = TRUST_KEPT;
@@ -413,27 +413,49 @@ static struct sliced_outcome run_sliced(struct machine alone, struct machine tur
     return (struct sliced_outcome){ab_test_verdict(&test), trust == TRUST_LOST, ab_test_rounds(&test)};
 }
 
+/* Of a trial in slices: a ratio scatters by 2% between two builds of a script, and by 12% where caches bias it. */
+static const struct model alike = {.sigma = 0.02 / M_SQRT2}, unlike = {.sigma = 0.12 / M_SQRT2};
+
+static bool check_many_in_slices(unsigned runs)
+{
+    AUTO_ARENA arena = {0};
+    unsigned wrong = 0;
+    for (uint64_t run = 0; run < runs; run++) {
+        bool any = false;
+        for (uint64_t i = run * WORKLOADS; i < (run + 1) * WORKLOADS && !any; i++)
+            any = verdict_is_difference(
+                run_sliced(machine_for(&unlike, 24, i), machine_for(&alike, 25, i), 0, 0, WORKLOADS, &arena).verdict);
+        wrong += any;
+    }
+    printf("\n| any false of %d in slices |", WORKLOADS);
+    bool holds = check_rate(wrong, runs, most_false_at_one_look);
+    printf("\n|---|---|\n");
+    return holds;
+}
+
 static bool check_slices(const struct model *model, unsigned runs)
 {
     AUTO_ARENA arena = {0};
-    static const struct model rough = {.sigma = 0.02 / M_SQRT2}; /* of a trial, so 2% in a ratio */
-    unsigned wrong = 0, wrong_without_gain = 0, given_up = 0, late = 0, wrong_sign = 0;
+    unsigned wrong = 0, wrong_without_gain = 0, given_up = 0, late = 0;
+    unsigned wrong_sign = 0, wrong_sign_when_rough = 0;
     for (unsigned run = 0; run < runs; run++) {
         struct machine alone = machine_for(model, 20, run), quiet = machine_for(models, 21, run);
-        wrong += verdict_is_difference(run_sliced(alone, quiet, 0, 0, &arena).verdict);
+        wrong += verdict_is_difference(run_sliced(alone, quiet, 0, 0, 1, &arena).verdict);
         wrong_without_gain +=
-            verdict_is_difference(run_sliced(alone, machine_for(model, 22, run), 0, 0, &arena).verdict);
-        given_up += run_sliced(alone, quiet, 0.03, 0, &arena).gave_up;
-        late += run_sliced(alone, machine_for(&rough, 23, run), 0.03, 0, &arena).rounds > DOZEN;
-        wrong_sign += run_sliced(alone, quiet, 0.1, -0.2, &arena).verdict == VERDICT_BETTER;
+            verdict_is_difference(run_sliced(alone, machine_for(model, 22, run), 0, 0, 1, &arena).verdict);
+        given_up += run_sliced(alone, quiet, 0.03, 0, 1, &arena).gave_up;
+        late += run_sliced(alone, machine_for(&alike, 23, run), 0.03, 0, 1, &arena).rounds > DOZEN;
+        wrong_sign += run_sliced(alone, quiet, 0.1, -0.2, 1, &arena).verdict == VERDICT_BETTER;
+        wrong_sign_when_rough +=
+            run_sliced(alone, machine_for(&unlike, 26, run), 0.1, -0.3, 1, &arena).verdict == VERDICT_BETTER;
     }
     printf("| %s |", model->name);
     bool holds = check_rate(wrong, runs, most_false_at_one_look);
     holds &= check_rate(wrong_without_gain, runs, most_false_at_one_look);
     holds &= check_rate(given_up, runs, most_given_up);
     holds &= check_rate(late, runs, most_late);
-    holds &=
-        check_rate(wrong_sign, runs, !model->disturb && model->sigma <= models->sigma ? most_false_at_one_look : 1);
+    holds &= check_rate(wrong_sign, runs, model->disturb ? most_steady_biases_missed : most_false_at_one_look);
+    holds &= check_rate(wrong_sign_when_rough, runs, most_false_at_one_look);
     printf("\n");
     return holds;
 }
@@ -620,11 +642,13 @@ int main(int argc, char **argv)
         FIXED_ROUNDS, BLOCK_TRIALS);
     FOR_EACH (model, &all)
         holds &= check_other_promises(model, (unsigned)runs);
-    printf("\n| noise in a trial alone | false verdicts in slices of 1%% | in slices as noisy | slices given up at 3%% "
-           "| 3%% takes over a dozen rounds that scatter by 2%% "
-           "| wrong sign, where slices turn +10%% into -10%% |\n|---|---|---|---|---|---|\n");
+    printf("\n| noise in a trial alone | false verdicts in slices of 1%% | in slices as noisy "
+           "| slices given up at 3%% | 3%% takes over a dozen rounds that scatter by 2%% "
+           "| wrong sign, where steady slices turn +10%% into -10%% | where rough ones turn it into -20%% |\n"
+           "|---|---|---|---|---|---|---|\n");
     FOR_EACH (model, &all)
         holds &= check_slices(model, (unsigned)runs);
+    holds &= check_many_in_slices((unsigned)runs);
     holds &= check_kinds_of_metric(all.items, all.count, (unsigned)runs);
     printf("\n| noise in a trial |");
     FOR_EACH_ROW (column, few_rounds_columns)

@@ -4,9 +4,9 @@
     3        each script, at 0.3 s, against itself with 3% more work, within the default 10 s
     1        the first with 1% more, within a minute, at a margin of 0.5%
     twins    the first, at 0.05 s, against itself, for 2 s
-    unlike   cache-bound, streaming, threaded and sleeping programs of 0.12 s, 8% apart, for 3 s
+    unlike   cache-bound, streaming, threaded and sleeping programs of 0.12 s, about 8% apart, for 4 s
 
-Every other try is followed by a shuffled one. Twins get twice the tries. Each unlike pair runs once.
+Every other try is followed by a shuffled one. Twins get twice the tries. Each unlike pair gets half.
 """
 import argparse
 import json
@@ -99,7 +99,7 @@ def try_both(tries: int, old: str, new: str, seconds: int, margin: str = "2%") -
     return answers
 
 
-def try_unlike_pairs(folder: Path) -> None:
+def try_unlike_pairs(folder: Path, tries: int) -> None:
     chance = random.Random(1)
     text = folder / "text"
     text.write_text(" ".join(str(chance.getrandbits(14)) for _ in range(600_000)))
@@ -110,15 +110,19 @@ def try_unlike_pairs(folder: Path) -> None:
         "threaded": (lambda size: f"sh -c 'head -c {size:.0f} {text} | xz -1 -T2 --block-size=64KiB'", 2e6),
         "sleeping": (lambda steps: f"sh -c 'sleep 0.04; exec {caches} chase 768 {steps:.0f}'", 1e7),
     }
-    print("\n| old, new | alone, in 20 rounds | sliced | kept its slices | wrong sign |\n|---|--:|--:|---|---|")
+    print("\n| old, new | alone, in 40 rounds | kept its slices | right sign | wrong sign |\n|---|--:|--:|--:|--:|")
     for old, new in [("cache-bound", "streaming"), ("streaming", "cache-bound"), ("streaming", "threaded"),
                      ("threaded", "threaded"), ("cache-bound", "sleeping")]:
-        first, second = (programs[name][0](work_for(programs[name][0], seconds, programs[name][1]))
-                         for name, seconds in ((old, 0.12), (new, 0.12 * APART)))
-        truth, sliced = compare(first, second, "shuffle", 20), compare(first, second, "sliced", {"max_time": 3})
-        is_wrong = sliced.verdict == ("better" if truth.ratio > 1 else "worse")
-        print(f"| {old}, {new} | {truth.ratio - 1:+.1%} {truth.verdict} | {sliced.ratio - 1:+.1%} {sliced.verdict} | "
-              f"{'yes' if sliced.is_sliced else 'no'} | {'YES' if is_wrong else 'no'} |", flush=True)
+        first, work = programs[old][0](work_for(programs[old][0], 0.12, programs[old][1])), programs[new][1]
+        for _ in range(3):  # only paired rounds can set two programs so near to each other
+            work *= APART / compare(first, programs[new][0](work), "shuffle", 10).ratio
+        second = programs[new][0](work)
+        truth = compare(first, second, "shuffle", 40)
+        answers = [compare(first, second, "sliced", {"max_time": 4}) for _ in range(tries)]
+        signs = ("worse", "better") if truth.ratio > 1 else ("better", "worse")
+        right, wrong = (sum(answer.verdict == sign for answer in answers) for sign in signs)
+        print(f"| {old}, {new} | {truth.ratio - 1:+.1%} {truth.verdict} | "
+              f"{sum(answer.is_sliced for answer in answers)} of {tries} | {right} | {wrong} |", flush=True)
 
 
 def main() -> None:
@@ -146,7 +150,7 @@ def main() -> None:
             print_row("twins called different", try_both(2 * options.tries, first(1 / 6), first(1 / 6), 2),
                       lambda answer: answer.verdict in ("better", "worse"))
         if "unlike" in rows:
-            try_unlike_pairs(Path(folder))
+            try_unlike_pairs(Path(folder), math.ceil(options.tries / 2))
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ enum {
 
 /* Of a comparison's chance of error, once it has enough stalls to test. */
 static const double share_of_stalls = 0.2;
-/* Of the bets' chance of error, for each look by ranks. They mostly err together, so all add about half to it. */
-static const double share_of_ranks = 0.25;
+/* Of the bets' chance of error, for each look by ranks. They mostly err together, so all add under as much again. */
+static const double share_of_ranks = 0.4;
 /* A stall is so many times the typical ratio; unpaired, it is more than a machine's slow spell gives. */
 static const double stall_beyond_typical = 1.25, least_unpaired_stall = 5;
 

@@ -3,7 +3,6 @@
 #include "analysis/slices.h"
 #include "base/shell_words.h"
 #include "base/units.h"
-#include "model/command_line.h"
 
 #include <math.h>
 
@@ -79,22 +78,17 @@ static void add_no_interval(struct analyser *analyser, struct buffer *text, cons
                       statistic, text_equal(statistic, "min") ? "p10" : "p90");
 }
 
-static void add_slices(struct analyser *analyser, struct buffer *text, const struct comparison *comparison)
+bool advice_finds_slices_suit(const struct analyser *analyser, const struct comparison *comparison)
 {
-    enum { LONGEST_COMMAND = 1000 };
-    const struct record *record = analyser->analysis->record;
     const struct outline *outline = analyser->outline;
     const struct variant_trials *trials = analyser->collection.so_far.variants;
-    if (outline->origin != ORIGIN_RUN || outline->order != ORDER_SHUFFLE || record->is_rejudged ||
-        ARRAY_FIND(metric, &outline->metrics,
-                   metric->judged && !str_is_among(str_of(metric->name), "wall cpu user max_rss tree_memory")) ||
-        !str_is_among(str_of(metric_of(analyser, comparison->variant)->name), "wall cpu user") ||
-        !slices_would_suit(&trials[comparison->variant->variant_index].all,
-                           &trials[comparison->reference->variant_index].all))
-        return;
-    const char *command = record_command_line(record, WORDS("--order", order_names[ORDER_SLICED]), &analyser->scratch);
-    buffer_printf(text, ", or let the variants take turns, which cancels most noise: `%s`",
-                  strlen(command) > LONGEST_COMMAND || strpbrk(command, "`\n") ? "--order sliced" : command);
+    return outline->origin == ORIGIN_RUN && outline->order == ORDER_SHUFFLE &&
+           !analyser->analysis->record->is_rejudged &&
+           !ARRAY_FIND(metric, &outline->metrics,
+                       metric->judged && !str_is_among(str_of(metric->name), "wall cpu user max_rss tree_memory")) &&
+           str_is_among(str_of(metric_of(analyser, comparison->variant)->name), "wall cpu user") &&
+           slices_would_suit(&trials[comparison->variant->variant_index].all,
+                             &trials[comparison->reference->variant_index].all);
 }
 
 const char *advice_for(struct analyser *analyser, const struct comparison *comparison, struct ab_test *test)
@@ -132,7 +126,8 @@ const char *advice_for(struct analyser *analyser, const struct comparison *compa
         buffer_add(&text, "a change in the machine could explain this: interleave the sides");
     } else {
         add_wide_interval(analyser, &text, comparison, test);
-        add_slices(analyser, &text, comparison);
+        if (comparison->suits_slices)
+            buffer_printf(&text, ", or %s", slices_advice(record, "variants", &analyser->scratch));
     }
     return lookup_intern(&analyser->advice, analyser->arena, buffer_str(&text));
 }

@@ -90,6 +90,7 @@ struct comparison comparison_make(struct analyser *analyser, struct pair *pair, 
                                   const struct summary *variant, const struct summary *reference);
 
 /* advice.c */
+bool advice_finds_slices_suit(const struct analyser *analyser, const struct comparison *comparison);
 const char *advice_for(struct analyser *analyser, const struct comparison *comparison, struct ab_test *test);
 
 /* causes.c */

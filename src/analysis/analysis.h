@@ -74,6 +74,7 @@ struct comparison {
     const char *stalls;  /* "it stalled in 9 of 90 rounds…", if the ratio is therefore that of the means; or NULL */
     const char *dissent; /* "runs 9% fewer instructions than old, but takes…", if count and time disagree; or NULL */
     bool noisy;
+    bool suits_slices;   /* which would compare these programs better than shuffled rounds did */
     bool is_of_cpu_time; /* that accounts for its verdict, so a profile could say more */
     enum gate gate;
     struct texts changed; /* the facts of the evidence that differ */

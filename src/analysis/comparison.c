@@ -132,6 +132,7 @@ static void judge(struct analyser *analyser, struct pair *pair, struct compariso
         comparison->rounds_needed = fewest > comparison->rounds ? fewest : 0;
         comparison->hint = test->basis == BASIS_ROUNDS ? find_hint(test) : VERDICT_NONE;
     }
+    comparison->suits_slices = advice_finds_slices_suit(analyser, comparison);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         comparison->advice = advice_for(analyser, comparison, test);
     struct stall_finding stalls = ab_test_stalls(test);

@@ -1,30 +1,27 @@
-/* Checks run before rounds 1, 2 and 3, and before every seventh from 14. They contradict the slices by a t test, beyond
- * half the margin, or if five and more have the other sign, six for each that has not. While they come near to either,
- * each round gets one, up to seven. */
+/* Checks run before rounds 1, 2 and 3, and before every eighth from 16. They contradict the slices by a t test, beyond
+ * half the margin, or if six and more have the other sign, six for each that has not. While they come near to either,
+ * or the slices are rough, each round gets one, up to the eighth: the first that can bring a verdict. */
 #include "analysis/slices.h"
 
 #include "analysis/analyser.h"
 #include "base/loops.h"
 #include "base/units.h"
+#include "model/command_line.h"
 #include "model/packed_rows.h"
 #include "stats/distribution.h"
 
 #include <math.h>
 
-enum {
-    FIRST_CHECKS = 3,
-    ROUNDS_PER_CHECK = 7,
-    MOST_FREEDOM = 60,
-    CHECKS_IN_DOUBT = 7,
-    FEWEST_AGAINST = 5,
-    AGAINST_FOR_EACH = 6
-};
+enum { FIRST_CHECKS = 3, ROUNDS_PER_CHECK = 8, MOST_FREEDOM = 60, CHECKS_IN_DOUBT = 8, AGAINST_FOR_EACH = 6 };
 
 /* In seconds. Sleep is sampled, so a little of it may be chance. */
 static const double shortest_sliced = 0.01, shortest_advised = 0.05, least_sleep = 0.025;
 static const double unlike_memory = 1.5, least_unlike_bytes = 512 << 10, unlike_parallel = 0.5, busy_share = 0.9;
-/* How often the first checks may object by chance: that the slices have the wrong sign, or only the wrong size. */
-static const double chance_of_sign = 0.025, chance_of_size = 0.005, doubtful_errors = 1.5;
+/* How often a look may object by chance. Doubt is cheap, so only the look that ends it asks for little. */
+static const double chance_of_look = 0.005, chance_of_last_look = 0.04, doubtful_errors = 1;
+/* Programs that use the caches unlike also feel the machine's noise unlike, so slices with a large bias scatter: by 10%
+ * and more, where two builds of one program give 2%. Such slices gain little, and get less benefit of the doubt. */
+static const double rough_scatter = 0.05, chances_when_rough = 6;
 
 /* The trials of one variant that passed, in the order they ended. */
 struct sides {
@@ -140,14 +137,30 @@ static struct numbers gaps_of(const struct trial_list *variant, const struct tri
     return gaps;
 }
 
+/* As a standard deviation, but deaf to outliers. */
+static double scatter_of(const struct numbers *gaps)
+{
+    return 1.48 * median_deviation_of(gaps->items, gaps->count);
+}
+
+/* One stall would blunt the t test for good. */
+static struct numbers without_stalls(const struct numbers *gaps, struct arena *arena)
+{
+    const double least_stall = 1.4, scatters = 5;
+    double centre = median_of(gaps->items, gaps->count), reach = fmax(log(least_stall), scatters * scatter_of(gaps));
+    struct numbers kept = {0};
+    FOR_EACH (gap, gaps)
+        if (fabs(*gap - centre) <= reach)
+            ARRAY_ADD(arena, &kept, *gap);
+    return kept;
+}
+
 /* By how many standard errors the checks lie from the slices' centre, beyond half the margin. */
 static double errors_apart(struct moments checks, size_t count, const struct numbers *sliced, double centre,
                            double margin)
 {
-    const double error_per_deviation = 1.86; /* of a median, times the root of the count */
     return (fabs(checks.mean - centre) - margin / 2) /
-           hypot(checks.stddev / sqrt((double)count),
-                 error_per_deviation * median_deviation_of(sliced->items, sliced->count) / sqrt((double)sliced->count));
+           hypot(checks.stddev / sqrt((double)count), scatter_of(sliced) * sqrt(M_PI_2 / (double)sliced->count));
 }
 
 /* To object wrongly costs only time, so this asks for less than a verdict does. One slow check blunts the t test,
@@ -159,15 +172,18 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
     double centre = median_of(sliced->items, sliced->count);
     size_t against = ARRAY_SUM(gap, alone, fabs(centre) > margin / 2 && *gap * centre < 0),
            others = alone->count - against;
-    struct moments checks = moments_of(alone->items, alone->count);
-    double apart = errors_apart(checks, alone->count, sliced, centre, margin);
-    double looks = pow((double)(alone->count - FIRST_CHECKS + 1), 1.5) * (double)pairs;
-    bool is_smaller = (checks.mean - centre) * centre < 0;
-    double chance = (is_smaller ? chance_of_sign : chance_of_size) / looks;
-    if (apart > student_critical(chance, (unsigned)MIN(alone->count - 1, MOST_FREEDOM)) ||
-        against >= MAX(FEWEST_AGAINST, AGAINST_FOR_EACH * others))
+    AUTO_ARENA arena = {0};
+    struct numbers usual_checks = without_stalls(alone, &arena);
+    struct moments checks = moments_of(usual_checks.items, usual_checks.count);
+    double apart = errors_apart(checks, usual_checks.count, sliced, centre, margin);
+    bool is_smaller = (checks.mean - centre) * centre<0, is_rough = scatter_of(sliced)> rough_scatter;
+    double later_looks = pow(fmax((double)alone->count - CHECKS_IN_DOUBT, 1), 1.5);
+    double chance = is_smaller && alone->count == CHECKS_IN_DOUBT ? chance_of_last_look : chance_of_look / later_looks;
+    chance *= (is_smaller && is_rough ? chances_when_rough : 1) / (double)pairs;
+    if (apart > student_critical(chance, (unsigned)MIN(usual_checks.count - 1, MOST_FREEDOM)) ||
+        against >= AGAINST_FOR_EACH * MAX(others, 1))
         return TRUST_LOST;
-    bool is_doubtful = others <= 1 || (is_smaller && apart > doubtful_errors);
+    bool is_doubtful = is_rough || others <= 1 || (is_smaller && apart > doubtful_errors);
     return is_doubtful && alone->count < CHECKS_IN_DOUBT ? TRUST_IN_DOUBT : TRUST_KEPT;
 }
 
@@ -180,9 +196,10 @@ static const char *contradiction(const struct outline *outline, const struct sid
     *is_in_doubt |= trust == TRUST_IN_DOUBT;
     if (trust != TRUST_LOST)
         return NULL;
+    struct numbers usual_checks = without_stalls(&alone, arena);
     return arena_printf(
         arena, "the rounds run alone contradict the slices: %s against %s was %+.1f%% alone, and %+.1f%% in slices",
-        own->name, other->name, 100 * expm1(moments_of(alone.items, alone.count).mean),
+        own->name, other->name, 100 * expm1(moments_of(usual_checks.items, usual_checks.count).mean),
         100 * expm1(median_of(sliced.items, sliced.count)));
 }
 
@@ -235,4 +252,12 @@ bool slices_would_suit(const struct trial_list *own, const struct trial_list *ot
         return false;
     return fmin(usual(own, "wall"), usual(other, "wall")) >= shortest_advised && is_busy(own) && is_busy(other) &&
            !differ_in_memory(own, other) && fabs(log(share(own, "cpu") / share(other, "cpu"))) < log1p(unlike_parallel);
+}
+
+const char *slices_advice(const struct record *record, const char *sides, struct arena *arena)
+{
+    enum { LONGEST_COMMAND = 1000 };
+    const char *command = record_command_line(record, WORDS("--order", order_names[ORDER_SLICED]), arena);
+    return arena_printf(arena, "let the %s take turns, which cancels most noise: `%s`", sides,
+                        strlen(command) > LONGEST_COMMAND || strpbrk(command, "`\n") ? "--order sliced" : command);
 }

@@ -26,3 +26,5 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
 
 /* Whether the shuffled trials of two variants show programs that slices would compare better. */
 bool slices_would_suit(const struct trial_list *own, const struct trial_list *other);
+/* "let the SIDES take turns…", with the command for a run like this one in slices. */
+const char *slices_advice(const struct record *record, const char *sides, struct arena *arena);

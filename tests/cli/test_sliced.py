@@ -220,6 +220,23 @@ def test_bisect_takes_the_order(assay, tmp_path):
     assert "Slices were given up" in done.stderr
 
 
+def test_a_shuffled_bisect_without_an_answer_gives_the_command(assay, tmp_path):
+    """The second commit is faster and slower by turns."""
+    def last_line(more):
+        script = f"read ms < ms; echo >> launches; exec {WORK} $(($(wc -l < launches) % 2 * $ms)) {more}"
+        words = ["main~", "main", "--max-time", "0.1s", "--", script]
+        done = assay("bisect", "--out", tmp_path / f"out{more}", *words, status=1,
+                     env={**QUIET_GIT, "ASSAY_CACHE_DIR": str(tmp_path / "cache")})
+        return done.stdout.splitlines()[-1], words
+    assay.folder = tmp_path / "repo"
+    repo = Repository(assay.folder)
+    for ms in "0 + 65", "20 + 55":
+        repo.commit({"ms": ms})
+    text, words = last_line("")
+    assert shlex.split(re.search("`(assay bisect .*)`", text)[1]) == ["assay", "bisect", "--order", "sliced", *words]
+    assert "sliced" not in last_line("sleep=100")[0]
+
+
 def test_a_shuffled_comparison_without_a_verdict_gives_the_command(assay):
     def advice(more):
         command = f"sh -c 'exec {WORK} $((55 + HYPERFINE_ITERATION % 2 * 20)) {more}'"

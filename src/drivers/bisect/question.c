@@ -1,6 +1,7 @@
 #include "drivers/bisect/question.h"
 
 #include "analysis/ab_test.h"
+#include "analysis/slices.h"
 #include "model/whole_tree.h"
 
 #include <float.h>
@@ -287,6 +288,7 @@ bool question_answer_ends(struct record *record, struct target_filter filter, do
         (struct target){arena_text(arena, record->outline.cases.items[summary->case_index].name),
                         arena_text(arena, members_display(&scratch, summary->keys)),
                         metric_copy(arena, record->outline.metrics.items[summary->metric_index]), isnan(chosen->ratio)};
+    target->slices_advice = chosen->suits_slices ? slices_advice(record, "commits", arena) : NULL;
     if (chosen->verdict == VERDICT_INVALID)
         *answer =
             (struct answer){ANSWER_BROKEN, .reason = arena_text(arena, analysis->cases[summary->case_index].invalid)};

@@ -12,6 +12,7 @@ struct target {
     const char *series; /* its keys, as members_display gives them */
     struct metric metric;
     bool by_difference;
+    const char *slices_advice; /* NULL unless its trials show that slices would suit */
 };
 
 enum question_kind {

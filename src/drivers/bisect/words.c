@@ -96,6 +96,8 @@ static void add_more_time(struct bisect *bisect)
                  : arena_printf(driver->arena, " --max-time %.0fs", ceil(driver->plan.outline.rounds.max_time * 4)),
              has_budget ? arena_printf(driver->arena, " --budget %s", duration_text(driver->arena, driver->budget * 4))
                         : "");
+    if (bisect->target.slices_advice)
+        add_line(bisect, "Or %s", bisect->target.slices_advice);
 }
 
 static void add_progress(struct bisect *bisect, struct error *err)
