@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What `--order sliced` finds, beside shuffled rounds in the same run.
 
-    3        each script, at 0.3 s, against itself with 3% more work, within the default 10 s
+    3        each script, at 0.3 s, against itself with the work for 3% more time, within the default 10 s
     1        the first with 1% more, within a minute, at a margin of 0.5%
     twins    the first, at 0.05 s, against itself, for 2 s
     unlike   cache-bound, streaming, threaded and sleeping programs of 0.12 s, about 8% apart, for 4 s
@@ -43,6 +43,7 @@ class Answer:
     verdict: str
     ratio: float
     seconds: float
+    trial: float  # the median, of the first side
     spread: float  # the standard deviation of the logarithm of a round's ratio
     is_sliced: bool
 
@@ -67,35 +68,46 @@ def compare(old: str, new: str, order: str, rounds: Any, margin: str = "2%") -> 
     sides = [[trial["fields"] for trial in results["trials"] if trial["kind"] == "timed" and trial["variant"] == name]
              for name in ("v0", "v1")]
     spread = statistics.stdev(math.log(second["wall"] / first["wall"]) for first, second in zip(*sides))
-    return Answer(found["verdict"], found["ratio"], seconds, spread, "slices" in sides[0][0])
+    trial = statistics.median(fields["wall"] for fields in sides[0])
+    return Answer(found["verdict"], found["ratio"], seconds, trial, spread, "slices" in sides[0][0])
+
+
+def seconds_of(command: str) -> float:
+    return float(run(command, rounds=5)["summaries"][0]["median"])
 
 
 def work_for(program: Program, seconds: float, guess: float) -> float:
     for _ in range(4):  # each step leaves only the share of the start-up in the error
-        guess *= seconds / next(one["median"] for one in run(program(guess), rounds=5)["summaries"])
+        guess *= seconds / seconds_of(program(guess))
     return guess
 
 
 def script_in(folder: Path, name: str) -> Program:
-    """An amount of 1 takes 0.3 s."""
+    """The amount is in seconds, start-up included."""
     (folder / name).write_text(SCRIPTS[name])
     command = f"{'lua5.4' if name.endswith('.lua') else sys.executable} {folder / name}"
-    steps = work_for(lambda steps: f"{command} {steps:.0f}", 0.3, 1e6)
-    return lambda amount: f"{command} {amount * steps:.0f}"
+    start_up = seconds_of(f"{command} 0")
+    rate = work_for(lambda steps: f"{command} {steps:.0f}", 0.3, 1e6) / (0.3 - start_up)
+    return lambda seconds: f"{command} {(seconds - start_up) * rate:.0f}"
 
 
 def print_row(title: str, answers: dict[str, list[Answer]], is_counted: Callable[[Answer], bool]) -> None:
     cells = [f"{sum(map(is_counted, side))} of {len(side)} | {statistics.median(a.seconds for a in side):.1f} s | "
              f"{statistics.median(a.spread for a in side):.1%}" for side in answers.values()]
-    given_up = sum(not answer.is_sliced for answer in answers["sliced"])
-    print(f"| {title} | {' | '.join(cells)} | {given_up} |", flush=True)
+    sliced = answers["sliced"]
+    print(f"| {title} | {statistics.median(a.trial for a in sliced):.2f} s | "
+          f"{statistics.median(a.ratio for a in sliced) - 1:+.1%} | {' | '.join(cells)} | "
+          f"{sum(not a.is_sliced for a in sliced)} |", flush=True)
 
 
-def try_both(tries: int, old: str, new: str, seconds: int, margin: str = "2%") -> dict[str, list[Answer]]:
+def try_both(tries: int, script: Program, trial: float, ratio: float, seconds: int,
+             margin: str = "2%") -> dict[str, list[Answer]]:
     answers: dict[str, list[Answer]] = {order: [] for order in ORDERS}
+    amount = trial
     for number in range(tries):
         for order in ORDERS[:2 - number % 2]:
-            answers[order].append(compare(old, new, order, {"max_time": seconds}, margin))
+            answers[order].append(compare(script(amount), script(amount * ratio), order, {"max_time": seconds}, margin))
+            amount *= trial / answers[order][-1].trial  # a shared machine's speed can halve within minutes
     return answers
 
 
@@ -137,17 +149,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scripts = {name: script_in(Path(folder), name) for name in options.scripts}
         first = scripts[options.scripts[0]]
-        print("| | sliced | its time | spread of a round | shuffled | its time | spread | slices given up |")
-        print("|---|--:|--:|--:|--:|--:|--:|--:|")
+        print("| | a trial | measured | sliced | its time | spread of a round | shuffled | its time | spread | "
+              "slices given up |")
+        print("|---|" + "--:|" * 9)
         for name, script in scripts.items() if "3" in rows else []:
-            print_row(f"+3% found within 10 s, {name}", try_both(options.tries, script(1), script(1.03), 10),
+            print_row(f"+3% found within 10 s, {name}", try_both(options.tries, script, 0.3, 1.03, 10),
                       lambda answer: answer.verdict == "worse" and answer.seconds < 11)
         if "1" in rows:
             print_row("+1% found within a minute",
-                      try_both(math.ceil(options.tries / 10), first(1), first(1.01), 60, "0.5%"),
+                      try_both(math.ceil(options.tries / 10), first, 0.3, 1.01, 60, "0.5%"),
                       lambda answer: answer.verdict == "worse" and answer.seconds < 61)
         if "twins" in rows:
-            print_row("twins called different", try_both(2 * options.tries, first(1 / 6), first(1 / 6), 2),
+            print_row("twins called different", try_both(2 * options.tries, first, 0.05, 1, 2),
                       lambda answer: answer.verdict in ("better", "worse"))
         if "unlike" in rows:
             try_unlike_pairs(Path(folder), math.ceil(options.tries / 2))
