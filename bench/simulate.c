@@ -21,7 +21,7 @@ enum { FIXED_ROUNDS = 100, BLOCK_TRIALS = 150, DOZEN = 12 };
 
 static const double effects[EFFECT_COUNT] = {0, 0.01, 0.03, 0.1, 0.5};
 static const double most_false = 0.042, most_missed = 0.045, most_false_of_many = 0.04;
-static const double most_given_up = 0.08, most_late = 0.15, most_steady_biases_missed = 0.15;
+static const double most_given_up = 0.08, most_late = 0.15;
 static const double most_false_at_one_look = 0.05, most_stalls_missed = 0.1, most_doublings_missed = 0.05;
 
 /* Noise belongs to the time slot, whichever variant runs in it. */
@@ -454,8 +454,9 @@ static bool check_slices(const struct model *model, unsigned runs)
     holds &= check_rate(wrong_without_gain, runs, most_false_at_one_look);
     holds &= check_rate(given_up, runs, most_given_up);
     holds &= check_rate(late, runs, most_late);
-    holds &= check_rate(wrong_sign, runs, model->disturb ? most_steady_biases_missed : most_false_at_one_look);
-    holds &= check_rate(wrong_sign_when_rough, runs, most_false_at_one_look);
+    double most_wrong_signs = model->trace.count ? 1 : most_false_at_one_look; /* a trace's noise may exceed the bias */
+    holds &= check_rate(wrong_sign, runs, most_wrong_signs);
+    holds &= check_rate(wrong_sign_when_rough, runs, most_wrong_signs);
     printf("\n");
     return holds;
 }

@@ -143,14 +143,14 @@ static double scatter_of(const struct numbers *gaps)
     return 1.48 * median_deviation_of(gaps->items, gaps->count);
 }
 
-/* One stall would blunt the t test for good. */
-static struct numbers without_stalls(const struct numbers *gaps, struct arena *arena)
+/* One stall would blunt the t test for good. A check near the slices stays, as the others may be the stalls. */
+static struct numbers without_stalls(const struct numbers *gaps, double of_slices, struct arena *arena)
 {
     const double least_stall = 1.4, scatters = 5;
     double centre = median_of(gaps->items, gaps->count), reach = fmax(log(least_stall), scatters * scatter_of(gaps));
     struct numbers kept = {0};
     FOR_EACH (gap, gaps)
-        if (fabs(*gap - centre) <= reach)
+        if (fabs(*gap - centre) <= reach || fabs(*gap - of_slices) <= log(least_stall))
             ARRAY_ADD(arena, &kept, *gap);
     return kept;
 }
@@ -173,7 +173,7 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
     size_t against = ARRAY_SUM(gap, alone, fabs(centre) > margin / 2 && *gap * centre < 0),
            others = alone->count - against;
     AUTO_ARENA arena = {0};
-    struct numbers usual_checks = without_stalls(alone, &arena);
+    struct numbers usual_checks = without_stalls(alone, centre, &arena);
     struct moments checks = moments_of(usual_checks.items, usual_checks.count);
     double apart = errors_apart(checks, usual_checks.count, sliced, centre, margin);
     bool is_smaller = (checks.mean - centre) * centre<0, is_rough = scatter_of(sliced)> rough_scatter;
@@ -196,11 +196,12 @@ static const char *contradiction(const struct outline *outline, const struct sid
     *is_in_doubt |= trust == TRUST_IN_DOUBT;
     if (trust != TRUST_LOST)
         return NULL;
-    struct numbers usual_checks = without_stalls(&alone, arena);
+    double centre = median_of(sliced.items, sliced.count);
+    struct numbers usual_checks = without_stalls(&alone, centre, arena);
     return arena_printf(
         arena, "the rounds run alone contradict the slices: %s against %s was %+.1f%% alone, and %+.1f%% in slices",
         own->name, other->name, 100 * expm1(moments_of(usual_checks.items, usual_checks.count).mean),
-        100 * expm1(median_of(sliced.items, sliced.count)));
+        100 * expm1(centre));
 }
 
 static const char *pair_objection(const struct outline *outline, const struct sides *own, const struct sides *other,

@@ -196,7 +196,7 @@ def test_the_simulation_keeps_its_promises(tmp_path):
     done = subprocess.run([BUILD / "simulate", "40" if SANITIZED else "300", trace], capture_output=True, text=True,
                           timeout=PATIENCE)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert len(done.stdout.splitlines()) == 73
+    assert len(done.stdout.splitlines()) == 76
 
 
 def test_the_simulation_of_profiles_keeps_its_promises():
