@@ -1,5 +1,5 @@
 /* Checks run before rounds 1, 2 and 3, and before every eighth from 16. They contradict the slices by a t test, beyond
- * half the margin, or if six and more have the other sign, six for each that has not. While they come near to either,
+ * half the margin, or if five and more have the other sign, six for each that has not. While they come near to either,
  * or the slices are rough, each round gets one, up to the eighth: the first that can bring a verdict. */
 #include "analysis/slices.h"
 
@@ -12,7 +12,14 @@
 
 #include <math.h>
 
-enum { FIRST_CHECKS = 3, ROUNDS_PER_CHECK = 8, MOST_FREEDOM = 60, CHECKS_IN_DOUBT = 8, AGAINST_FOR_EACH = 6 };
+enum {
+    FIRST_CHECKS = 3,
+    ROUNDS_PER_CHECK = 8,
+    MOST_FREEDOM = 60,
+    CHECKS_IN_DOUBT = 8,
+    FEWEST_AGAINST = 5,
+    AGAINST_FOR_EACH = 6
+};
 
 /* In seconds. Sleep is sampled, so a little of it may be chance. */
 static const double shortest_sliced = 0.01, shortest_advised = 0.05, least_sleep = 0.025;
@@ -181,7 +188,7 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
     double chance = is_smaller && alone->count == CHECKS_IN_DOUBT ? chance_of_last_look : chance_of_look / later_looks;
     chance *= (is_smaller && is_rough ? chances_when_rough : 1) / (double)pairs;
     if (apart > student_critical(chance, (unsigned)MIN(usual_checks.count - 1, MOST_FREEDOM)) ||
-        against >= AGAINST_FOR_EACH * MAX(others, 1))
+        against >= MAX(FEWEST_AGAINST, AGAINST_FOR_EACH * others))
         return TRUST_LOST;
     bool is_doubtful = is_rough || others <= 1 || (is_smaller && apart > doubtful_errors);
     return is_doubtful && alone->count < CHECKS_IN_DOUBT ? TRUST_IN_DOUBT : TRUST_KEPT;
