@@ -187,7 +187,7 @@ def test_a_dear_start_is_not_repeated_unless_there_is_a_gate(assay, gate):
     """The warm-up counts as part of the start, and by its own clock this one takes two seconds."""
     def dear(nanoseconds):
         return paced(f"i < 4 ? 1000000000 >> i : {nanoseconds}", first="echo $$ >> starts")
-    whole = spec({"max_time": "10ms"}, a=dear(40_000_000), b=dear(80_000_000))
+    whole = spec({"min_time": 0, "max_time": "10ms"}, a=dear(40_000_000), b=dear(80_000_000))
     run = assay.run(whole, *["--fail-if-worse", "5%"] * gate, status=3 * gate)
     assert one(run.comparisons, metric="wall")["verdict"] == "worse"
     assert (starts(assay) >= 14 if gate else starts(assay) == 2) and ("too long" in run.stderr) != gate
