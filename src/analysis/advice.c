@@ -26,8 +26,12 @@ static const char *way_to_rounds(struct analyser *analyser, double rounds)
     if (analyser->outline->origin != ORIGIN_RUN)
         return arena_printf(arena, "measure each side %.0f times", rounds);
     const struct record *record = analyser->analysis->record;
-    if (record->cases[analyser->collection.case_index].stop.reason == STOP_BUDGET) {
-        const char *more = arena_printf(arena, " --budget %s", duration_text(arena, 3 * record->outline.rounds.budget));
+    const struct case_stop *stop = &record->cases[analyser->collection.case_index].stop;
+    if (stop->reason == STOP_BUDGET) {
+        /* The time that was left over fell short of a round, and a first round may have overrun. */
+        double growth = fmax(ceil(1.1 * rounds / MAX(stop->rounds, 1)), 3);
+        double budget = growth * fmax(record->outline.rounds.budget, stop->seconds);
+        const char *more = arena_printf(arena, " --budget %s", duration_text(arena, ceil(budget)));
         return can_resume(record) ? resume_text(analyser, more) : arena_printf(arena, "try again with%s", more);
     }
     if (can_resume(record))
@@ -112,6 +116,8 @@ const char *advice_for(struct analyser *analyser, const struct comparison *compa
     } else if (comparison->rounds_needed) {
         /* A value that some trials lack takes more rounds than that. */
         unsigned had = comparison->paired ? analyser->collection.so_far.last_round : comparison->rounds;
+        if (checks_have_other_sign(comparison))
+            buffer_add(&text, "the rounds run alone have the other sign, and ");
         buffer_printf(&text, "%s takes %u %s, not %u: %s",
                       has_own_need ? arena_printf(&analyser->scratch, "an interval for the %s of trials",
                                                   test->variant->statistic)

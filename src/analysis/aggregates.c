@@ -12,8 +12,10 @@ enum { COINS_WANTED = 24, FEWEST_TO_JOIN = 6 };
 struct geomean_sum {
     struct geomean geomean;
     double logs, lows, highs, rounding; /* summed over the comparisons */
-    struct numbers gaps;                /* likewise, round by round */
-    bool is_ragged;                     /* the comparisons do not all go by the same rounds */
+    double checked_logs;                /* likewise, by the rounds run alone where slices were few */
+    bool has_checked;
+    struct numbers gaps; /* likewise, round by round */
+    bool is_ragged;      /* the comparisons do not all go by the same rounds */
     struct coins coins;
     size_t first_coin, coins_rounds; /* of the last case that gave some */
     bool has_no_coins;               /* some ratio is not a median of rounds in an order of their own */
@@ -107,6 +109,8 @@ void geomean_add(struct analyser *analyser, struct pair *pair, const struct comp
     if (!sum->geomean.count++)
         sum->gaps = (struct numbers){ARENA_ARRAY(&analyser->working, double, gaps->count), gaps->count};
     sum->logs += log(comparison->ratio);
+    sum->checked_logs += log(isnan(comparison->checked) ? comparison->ratio : comparison->checked);
+    sum->has_checked |= !isnan(comparison->checked);
     sum->lows += log(comparison->low);
     sum->highs += log(comparison->high);
     sum->rounding += ab_test_rounding(test);
@@ -150,12 +154,12 @@ static enum verdict verdict_of(const struct analyser *analyser, const struct geo
 {
     const struct geomean *geomean = &sum->geomean;
     double margin = log1p(analyser->outline->compare.margin) + BETTING_TIE;
-    double low = log(geomean->low), high = log(geomean->high);
+    double low = log(geomean->low), high = log(geomean->high), checked = log(geomean->checked);
     if (geomean->count == 1 || geomean->verdict == VERDICT_NONE)
         return geomean->verdict;
     if (!sum->is_in_doubt && low >= -margin && high <= margin)
-        return VERDICT_SAME;
-    if (sum->is_in_doubt || !(low > BETTING_TIE || high < -BETTING_TIE))
+        return fabs(checked) > margin ? VERDICT_INCONCLUSIVE : VERDICT_SAME;
+    if (sum->is_in_doubt || checked * low < 0 || !(low > BETTING_TIE || high < -BETTING_TIE))
         return VERDICT_INCONCLUSIVE;
     return (low > 0) == analyser->outline->metrics.items[geomean->metric_index].higher_is_better ? VERDICT_BETTER
                                                                                                  : VERDICT_WORSE;
@@ -167,6 +171,7 @@ static struct geomean finish_geomean(struct analyser *analyser, struct geomean_s
     double count = (double)sum->geomean.count;
     reach_case(analyser, &sum->geomean.left_out, analyser->outline->cases.count);
     sum->geomean.ratio = exp(sum->logs / count);
+    sum->geomean.checked = sum->has_checked ? exp(sum->checked_logs / count) : NAN;
     sum->geomean.low = exp(interval.low / count);
     sum->geomean.high = exp(interval.high / count);
     sum->geomean.verdict = verdict_of(analyser, sum);

@@ -35,6 +35,11 @@ struct pair {
 
 DEFINE_ARRAY(pair_list, struct pair *);
 
+static inline bool checks_have_other_sign(const struct comparison *comparison)
+{
+    return (comparison->checked - 1) * (comparison->ratio - 1) < 0;
+}
+
 struct analyser {
     const struct outline *outline;
     struct analysis *analysis;
@@ -52,7 +57,7 @@ struct analyser {
     } warnings[WARN_COUNT];
     struct gate_count {
         size_t by_result[GATE_FAILED + 1];
-        size_t could_fire, by_plain_ratio, by_t_interval, in_one_order;
+        size_t could_fire, by_plain_ratio, by_t_interval, in_one_order, unconfirmed;
         size_t skipped; /* judged series that only a reference has, since its variant was skipped */
         unsigned rounds_needed;
         size_t lost; /* of the failed: series that the variant lacks, and cases that it fails in */

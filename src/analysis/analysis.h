@@ -67,6 +67,7 @@ struct comparison {
     double difference, difference_low, difference_high; /* variant - reference, when values are zero or negative */
     double fitted;                /* the ratio for a history to weigh, by stats/fit.h; NAN if that is ratio itself */
     double low_alone, high_alone; /* its interval at 99%, not corrected for the others or for stopping */
+    double checked;               /* slices too few for a verdict: the ratio of their rounds run alone. Or NAN */
     enum verdict verdict;
     enum verdict hint;      /* VERDICT_BETTER or VERDICT_WORSE for "likely better" or "likely worse" */
     unsigned rounds_needed; /* the fewest that could give a verdict, when there were fewer; otherwise 0 */
@@ -90,6 +91,7 @@ struct omissions {
 struct geomean {
     size_t variant_index, reference_index, metric_index, count;
     double ratio, low, high;
+    double checked; /* the ratio again, with each comparison's `checked` where it has one; NAN if none has */
     enum verdict verdict;
     bool fails_gate;
     struct omissions left_out; /* what gave no ratio */

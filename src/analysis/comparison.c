@@ -1,5 +1,6 @@
 /* Turns the test of one pair, series and metric into the figures and verdict that reports show. */
 #include "analysis/analyser.h"
+#include "analysis/slices.h"
 #include "stats/fit.h"
 
 #include <math.h>
@@ -113,6 +114,16 @@ static const char *penalty_advice(const struct analyser *analyser, const struct 
     return NULL;
 }
 
+/* So few checks can seldom overrule the slices, so what is made of these needs their consent. */
+static void consult_checks(const struct analyser *analyser, const struct pair *pair, struct comparison *comparison)
+{
+    comparison->checked =
+        slices_ratio_alone(analyser->analysis->record, analyser->collection.case_index, pair->variant_index,
+                           pair->reference_index, metric_of(analyser, comparison->variant)->name);
+    if (checks_have_other_sign(comparison))
+        comparison->hint = VERDICT_NONE;
+}
+
 static void judge(struct analyser *analyser, struct pair *pair, struct comparison *comparison, struct ab_test *test)
 {
     if (pair->invalid) {
@@ -132,6 +143,8 @@ static void judge(struct analyser *analyser, struct pair *pair, struct compariso
         comparison->rounds_needed = fewest > comparison->rounds ? fewest : 0;
         comparison->hint = test->basis == BASIS_ROUNDS ? find_hint(test) : VERDICT_NONE;
     }
+    if (comparison->rounds_needed && analyser->outline->order == ORDER_SLICED && !test->by_difference)
+        consult_checks(analyser, pair, comparison);
     comparison->suits_slices = advice_finds_slices_suit(analyser, comparison);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         comparison->advice = advice_for(analyser, comparison, test);
@@ -186,7 +199,7 @@ struct comparison comparison_make(struct analyser *analyser, struct pair *pair, 
         .changed = pair->changed,
     };
     comparison.ratio = comparison.low = comparison.high = comparison.min_ratio = comparison.max_ratio = NAN;
-    comparison.difference = comparison.difference_low = comparison.difference_high = NAN;
+    comparison.difference = comparison.difference_low = comparison.difference_high = comparison.checked = NAN;
     if (text_equal(metric->name, "energy") && sums_unlike_devices(analyser, pair)) {
         comparison.ratio_of_medians = comparison.ratio_of_means = NAN;
         comparison.advice =

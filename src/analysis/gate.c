@@ -31,6 +31,11 @@ unsigned rounds_for_verdict(const struct outline *outline)
     return outline_pair_count(outline) ? (unsigned)most ?: fewest_for(outline, &(struct metric){0}) : 0;
 }
 
+unsigned rounds_despite_max_time(const struct outline *outline)
+{
+    return MIN(rounds_for_verdict(outline), fewest_for(outline, &(struct metric){0}));
+}
+
 static bool statistic_can_fire(const struct outline *outline, const struct metric *metric, struct error *err)
 {
     unsigned fewest = fewest_for(outline, metric), most = outline->rounds.max;
@@ -44,9 +49,10 @@ static bool statistic_can_fire(const struct outline *outline, const struct metri
                       metric->statistic, metric->name, fewest, most);
 }
 
-bool gate_has_few_rounds(const struct outline *outline)
+bool gate_has_few_rounds(const struct outline *outline, bool lacks_time)
 {
-    return outline->compare.has_gate && outline->rounds.max && outline->rounds.max < rounds_for_verdict(outline);
+    return outline->compare.has_gate &&
+           (lacks_time || (outline->rounds.max && outline->rounds.max < rounds_for_verdict(outline)));
 }
 
 bool gate_can_fire(const struct outline *outline, struct error *err)
@@ -127,6 +133,11 @@ static enum gate gate_by_plain_ratio(struct analyser *analyser, const struct com
     return may_drift && fabs(gap) < ab_test_level(test, UNSEEN_DRIFT) ? GATE_OPEN : GATE_FAILED;
 }
 
+static bool is_beyond(const struct metric *metric, double ratio, double limit)
+{
+    return (metric->higher_is_better ? 1 - ratio : ratio - 1) > limit + BETTING_TIE;
+}
+
 /* Where one side always went first, that may be all the difference. Gives shown the interval. */
 static enum gate gate_by_t_interval(struct analyser *analyser, const struct pair *pair, struct ab_test *test,
                                     struct comparison *shown)
@@ -138,7 +149,13 @@ static enum gate gate_by_t_interval(struct analyser *analyser, const struct pair
         analyser->gate.in_one_order++;
         return GATE_OPEN;
     }
-    return ab_test_gate_by_t(test);
+    enum gate result = ab_test_gate_by_t(test);
+    bool fails_alone =
+        is_beyond(metric_of(analyser, shown->variant), shown->checked, limit_of(analyser, shown->variant));
+    if (result == GATE_OPEN || isnan(shown->checked) || fails_alone == (result == GATE_FAILED))
+        return result;
+    analyser->gate.unconfirmed++;
+    return GATE_OPEN;
 }
 
 /* Counts a result that no interval gave. what follows the place of the culprit, which is one of the pair. */
@@ -265,7 +282,8 @@ static const char *judge_geomeans(struct analyser *analyser)
         double limit = gate_limit(&analyser->outline->compare, metric);
         geomean->fails_gate = limit >= 0 && geomean->count > 1 && geomean->verdict != VERDICT_INCONCLUSIVE &&
                               !analyser->outline->variants.items[geomean->variant_index].is_control &&
-                              (metric->higher_is_better ? 1 - geomean->high : geomean->low - 1) > limit + BETTING_TIE;
+                              is_beyond(metric, metric->higher_is_better ? geomean->high : geomean->low, limit) &&
+                              (isnan(geomean->checked) || is_beyond(metric, geomean->checked, limit));
         if (geomean->fails_gate && !first)
             first = arena_printf(
                 arena, "%s of %s against %s over %zu comparisons, %s (%s to %s)", metric->name,
@@ -366,6 +384,9 @@ static const char *result_text(struct analyser *analyser, const char *failed_geo
                       gate->by_t_interval);
     if (gate->in_one_order)
         buffer_printf(&text, " In %zu, the same side always went first, so they stay open.", gate->in_one_order);
+    if (gate->unconfirmed)
+        buffer_printf(&text, " In %zu, the rounds run alone do not bear the slices out, so they stay open.",
+                      gate->unconfirmed);
     return buffer_keep(&text, analyser->arena);
 }
 

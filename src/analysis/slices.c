@@ -110,7 +110,7 @@ static const char *own_objection(const struct sides *own, double margin, const s
                             *clock);
     /* Beside one other, a program that spins until something happens seems to take half the time. */
     double least = 1 / ARRAY_MAX(trial, &own->alone, 1 / trial_measured(*trial, "cpu"));
-    if (own->alone.count >= FIRST_CHECKS && usual(&own->sliced, "cpu") < 0.6 * least)
+    if (own->alone.count > 1 && usual(&own->sliced, "cpu") < 0.6 * least)
         return arena_printf(arena,
                             "%s does far less work in slices than alone, as if it waited in a loop or shared "
                             "its work",
@@ -130,12 +130,12 @@ static unsigned number_of(const struct trial *trial)
 }
 
 static struct numbers gaps_of(const struct trial_list *variant, const struct trial_list *reference, const char *field,
-                              struct arena *arena)
+                              double (*read)(const struct trial *, const char *), struct arena *arena)
 {
     struct numbers gaps = {0};
     for (size_t i = 0, j = 0; i < variant->count && j < reference->count;) {
         const struct trial *own = variant->items[i], *other = reference->items[j];
-        double gap = log(trial_measured(own, field) / trial_measured(other, field));
+        double gap = log(read(own, field) / read(other, field));
         if (number_of(own) == number_of(other) && isfinite(gap))
             ARRAY_ADD(arena, &gaps, gap);
         i += number_of(own) <= number_of(other);
@@ -183,7 +183,8 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
     struct numbers usual_checks = without_stalls(alone, centre, &arena);
     struct moments checks = moments_of(usual_checks.items, usual_checks.count);
     double apart = errors_apart(checks, usual_checks.count, sliced, centre, margin);
-    bool is_smaller = (checks.mean - centre) * centre<0, is_rough = scatter_of(sliced)> rough_scatter;
+    bool is_smaller = (checks.mean - centre) * centre < 0;
+    bool is_rough = scatter_of(sliced) > rough_scatter;
     double later_looks = pow(fmax((double)alone->count - CHECKS_IN_DOUBT, 1), 1.5);
     double chance = is_smaller && alone->count == CHECKS_IN_DOUBT ? chance_of_last_look : chance_of_look / later_looks;
     chance *= (is_smaller && is_rough ? chances_when_rough : 1) / (double)pairs;
@@ -197,8 +198,8 @@ enum trust slices_weigh(const struct numbers *alone, const struct numbers *slice
 static const char *contradiction(const struct outline *outline, const struct sides *own, const struct sides *other,
                                  const char *field, bool *is_in_doubt, struct arena *arena)
 {
-    struct numbers alone = gaps_of(&own->alone, &other->alone, field, arena);
-    struct numbers sliced = gaps_of(&own->sliced, &other->sliced, field, arena);
+    struct numbers alone = gaps_of(&own->alone, &other->alone, field, trial_measured, arena);
+    struct numbers sliced = gaps_of(&own->sliced, &other->sliced, field, trial_measured, arena);
     enum trust trust = slices_weigh(&alone, &sliced, outline->compare.margin, outline_pair_count(outline));
     *is_in_doubt |= trust == TRUST_IN_DOUBT;
     if (trust != TRUST_LOST)
@@ -252,6 +253,15 @@ struct slices_review slices_review(const struct record *record, size_t case_inde
                 review.objection = pair_objection(outline, &sides[i], &sides[*reference], review.is_serial,
                                                   &review.is_in_doubt, arena);
     return review;
+}
+
+double slices_ratio_alone(const struct record *record, size_t case_index, size_t variant_index, size_t reference_index,
+                          const char *field)
+{
+    AUTO_ARENA arena = {0};
+    const struct sides *sides = read_sides(record, case_index, &arena), *own = &sides[variant_index];
+    struct numbers gaps = gaps_of(&own->alone, &sides[reference_index].alone, field, trial_number, &arena);
+    return own->sliced.count && gaps.count ? exp(median_of(gaps.items, gaps.count)) : NAN;
 }
 
 bool slices_would_suit(const struct trial_list *own, const struct trial_list *other)

@@ -24,6 +24,10 @@ enum trust { TRUST_KEPT, TRUST_IN_DOUBT, TRUST_LOST };
 /* Both hold logarithms of the rounds' ratios. The comparison is one of `pairs`. */
 enum trust slices_weigh(const struct numbers *alone, const struct numbers *sliced, double margin, size_t pairs);
 
+/* The checks' median ratio of a field. NAN unless the case is in slices, and the field is a trial's own. */
+double slices_ratio_alone(const struct record *record, size_t case_index, size_t variant_index, size_t reference_index,
+                          const char *field);
+
 /* Whether the shuffled trials of two variants show programs that slices would compare better. */
 bool slices_would_suit(const struct trial_list *own, const struct trial_list *other);
 /* "let the SIDES take turns…", with the command for a run like this one in slices. */

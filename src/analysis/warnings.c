@@ -363,9 +363,14 @@ void warnings_finish(struct analyser *analyser)
     if (analyser->outline->order == ORDER_SLICED &&
         ARRAY_FIND(trial, &analyser->analysis->record->trials,
                    (*trial)->kind == TRIAL_TIMED && trial_is_sliced(*trial)))
-        ARRAY_ADD(analyser->arena, notes,
-                  "The variants took turns of a few milliseconds, and wall counts only a variant's own. Rounds run "
-                  "alone did not contradict that. A time that a program prints counts the others' turns too.");
+        texts_addf(
+            analyser->arena, notes,
+            "The variants took turns of a few milliseconds, and wall counts only a variant's own. %s A time that "
+            "a program prints counts the others' turns too.",
+            ARRAY_FIND(one, &analyser->analysis->comparisons, !isnan(one->checked))
+                ? "That may be biased, and with so few rounds a gate or a geomean decides only what the rounds run "
+                  "alone agree with."
+                : "Rounds run alone did not contradict that.");
     if (compares && analyser->outline->extended)
         ARRAY_ADD(analyser->arena, notes,
                   "This is a second look: the rounds were raised after the results were seen, so a false verdict is "

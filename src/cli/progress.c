@@ -193,7 +193,7 @@ static void foretell_overrun(struct progress *progress, const struct activity *a
     const struct rounds_rule *rule = &record->outline.rounds;
     if (activity->round != 2 || activity->what || progress->said_overrun || !rule->sequential || rule->budget > 0)
         return;
-    unsigned rounds = MIN(MAX(rounds_for_verdict(&record->outline), rule->min), rule->max ?: MOST_ROUNDS);
+    unsigned rounds = MIN(MAX(rounds_despite_max_time(&record->outline), rule->min), rule->max ?: MOST_ROUNDS);
     double seconds =
         rounds * ARRAY_SUM(index, &record->cases[activity->case_index].trials,
                            record->trials.items[*index]->round == 1 ? trial_seconds(record->trials.items[*index]) : 0);

@@ -159,6 +159,7 @@ static void extend(struct record *record, struct rounds_rule rounds)
 {
     record->outline.extended |= !record->outline.rounds.sequential && record->stopped_cases > 0;
     record->outline.rounds = rounds;
+    record->has_new_rounds = true;
     for (size_t i = 0; i < record->outline.cases.count; i++)
         stop_case(record, i, (struct case_stop){.seconds = record->cases[i].stop.seconds});
 }

@@ -33,6 +33,7 @@ struct record {
     struct members units; /* as in a judgement: the first that a good trial had for each name */
     unsigned format;      /* the version that its run.json has; 0 if it was read from none */
     bool is_rejudged;     /* by other rules than those that `resume` would use */
+    bool has_new_rounds;  /* from `resume`, so that the request no longer tells of them */
     const char *damage;   /* the first warning of damage that reading the folder gave, or NULL */
 
     ARRAY_OF(struct trial *) trials; /* in the order they ended */

@@ -253,7 +253,7 @@ static void list_opening(struct listing *listing, size_t case_index)
 
 static void list_round(struct listing *listing, size_t case_index, unsigned round)
 {
-    plan_order_round(listing->plan, case_index, round, listing->order);
+    plan_order_round(listing->plan, case_index, round, false, listing->order);
     bool is_checked = listing->plan->outline.order == ORDER_SLICED && listing->to > 1 && slices_check_is_due(round);
     for (size_t i = 0; is_checked && i < listing->to; i++)
         if (!*skipped_at(listing, case_index, listing->order[i]))

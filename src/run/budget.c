@@ -180,6 +180,17 @@ bool budget_allows_round(struct case_run *run)
     return false;
 }
 
+bool budget_rules_out_verdict(const struct case_run *run)
+{
+    const struct runner *runner = run->runner;
+    if (!runner->budget || !run->round)
+        return false;
+    double others = 2 * (double)(runner->cases.count - 1) / (double)runner->worker_count;
+    return (others + rounds_despite_max_time(&runner->record->outline)) *
+               runner->budget->accounts[run->index].round_seconds >
+           runner->budget->seconds;
+}
+
 void budget_end_turn(struct case_run *run)
 {
     struct runner *runner = run->runner;

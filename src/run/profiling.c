@@ -127,7 +127,7 @@ static bool run_round(struct case_run *run, unsigned number, struct error *err)
 {
     struct runner *runner = run->runner;
     struct round round = {run, TRIAL_PROFILE, number, {run->order}};
-    plan_order_round(runner->plan, run->index, number, run->order);
+    plan_order_round(runner->plan, run->index, number, false, run->order);
     for (size_t i = 0; i < runner->plan->outline.variants.count; i++)
         if (ARRAY_FIND(variant, &run->block, goes_on(variant) && variant->variant_index == run->order[i]))
             round.variants.items[round.variants.count++] = run->order[i];

@@ -1,5 +1,6 @@
 """A limit on the whole run, and where its time goes. A budget is a matter of the clock, so the programs sleep, and the
 tests hold however much slower than that the machine is."""
+import re
 import signal
 
 import pytest
@@ -30,7 +31,7 @@ def test_a_hopeless_case_does_not_keep_the_others_from_their_answers(assay, keys
     run = assay.run(suite(assay, ratios, {"budget": "8s", "min_time": 0}, sleep=0.02, **keys))
     assert stops(run) == {"hopeless": "budget", "slower": "decided", "faster": "decided"}
     assert [c["verdict"] for c in run.comparisons if c["metric"] == "t"] == ["inconclusive", "worse", "better"]
-    assert "out of budget (8s for the run)" in run.stdout and "--budget 24s" in " ".join(run.stdout.split())
+    assert "out of budget (8s for the run)" in run.stdout and re.search(r"--budget \d", " ".join(run.stdout.split()))
 
 
 def test_the_nearest_answer_gets_the_time_and_a_case_is_torn_down_between_its_turns(assay):
@@ -67,6 +68,24 @@ def test_a_larger_budget_goes_on_from_where_the_run_was(assay):
     assert results["trials"][:len(run.trials)] == run.trials and not select(results["trials"], kind="superseded")
 
 
+def test_the_advised_budget_is_enough_and_status_and_report_tell_of_it(assay):
+    run = assay.run(suite(assay, {"only": (1.3, 0.01)}, {"budget": "1s"}, sleep=0.3))
+    assert "the budget of 1s ended some early" in assay("status", run.folder).stdout
+    assert int(re.search(r"--budget (\d+)s", one(run.comparisons, metric="t")["advice"])[1]) >= 7 * 0.6
+    said = " ".join(assay("resume", run.folder, "--budget", "10m").stdout.split())
+    assert re.search("Then extended by .?assay resume --budget 10m", said)
+    assert "budget" not in assay("status", run.folder).stdout.replace(str(run.folder), "")
+
+
+def test_a_gate_gets_both_orders_where_the_budget_rules_a_verdict_out(assay):
+    """Such confidence takes more rounds than the budget has."""
+    ratios = {f"c{i}": (1.3, 0.001) for i in range(8)}
+    spec = suite(assay, ratios, {"budget": "6s"}, sleep=0.1, compare={"confidence": "99.999%"})
+    run = assay.run(spec, "--fail-if-worse", "5%", status=(0, 1, 3))
+    orders = [[trial["variant"] for trial in select(run.trials, case=name)][:4] for name in ratios]
+    assert all(order[:2] == order[:1:-1] for order in orders if len(order) == 4) and run.trials
+
+
 def test_an_interrupted_run_is_unfinished_and_resumes(assay):
     spec = suite(assay, {"a": (1.3, 0.01), "b": (1.3, 0.01)}, {"budget": "10m", "min_time": 0})
     spec["before"] = {"shell": "if [ {c}{round} = b2 -a ! -e seen ]; then touch seen; sleep 60; fi"}
@@ -95,6 +114,8 @@ def test_blocks_share_the_budget(assay):
 def test_time_takes_both_limits_and_says_when_it_overruns_the_soft_one(assay):
     done = assay("time", "--max-time", "100ms", "--margin", "0", "sleep 0.05", "sleep 0.051")
     assert "at least 7 rounds" in done.stderr and "over the time limit of 100ms" in " ".join(done.stdout.split())
+    done = assay("time", "--max-time", "100ms", "--statistic", "p99", "sleep 0.05", "sleep 0.051")
+    assert "at least 7 rounds" in done.stderr
     results = strict_json(assay("time", "--budget", "1.5s", "--format", "json", "sleep 0.2", "sleep 0.21").stdout)
     assert results["cases"][0]["stopped"] == "budget" and len(results["trials"]) < 8
     printed = assay("time", "--budget", "1m", "--print-spec", "a", "b").stdout

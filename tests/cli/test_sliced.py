@@ -125,6 +125,31 @@ def test_it_works_with_few_rounds_and_with_a_budget(assay):
     assert run.trials and len(sliced(run.trials)) == len(select(run.trials, kind="timed"))
 
 
+def biased(alone, in_slices, **more):
+    """Against 40 ms. A check has a folder of its own."""
+    new = f"case {{dir.trial}} in */check-*) ms={alone};; *) ms={in_slices};; esac; exec {WORK} $ms"
+    return scripts(f"exec {WORK} 40", new, metrics={"cpu": {}}, compare={"confidence": "60%"}, **more)
+
+
+@pytest.mark.parametrize("alone, in_slices, gate", [(30, 80, "open"), (80, 80, "failed"), (52, 34, "open")])
+def test_a_gate_of_two_rounds_needs_the_checks_to_agree(assay, alone, in_slices, gate):
+    run = assay.run(biased(alone, in_slices), "--fail-if-worse", "5%", status=3 * (gate == "failed"))
+    found, said = one(run.comparisons, metric="cpu"), " ".join(run.stdout.split())
+    assert found["gate"] == gate and "did not contradict" not in said
+    assert ("do not bear the slices out" in said) == ("have the other sign" in found["advice"]) == (gate == "open")
+    assert bool(found["hint"]) == (gate == "failed")
+
+
+@pytest.mark.parametrize("alone, verdict, status", [(30, "inconclusive", 0), (80, "worse", 3), (44, "worse", 0)])
+def test_a_geomean_of_few_rounds_needs_the_checks_to_agree(assay, alone, verdict, status):
+    run = assay.run(biased(alone, 80, matrix={"n": {"range": [1, 5]}}), "--fail-if-worse", "30%", status=status)
+    assert one(run.geomeans, metric="cpu")["verdict"] == verdict
+
+
+def test_two_checks_show_a_program_that_waits_in_a_loop(assay):
+    assert "new does far less work in slices" in objection(assay.run(biased(90, 30)))
+
+
 def test_a_rate_from_wall_is_judged_and_a_printed_time_is_not_even_later(assay):
     spec = scripts(f"echo n=5; exec {WORK} 30", extract=[{"regex": r"n=(?<n>\d+)"}],
                    metrics={"speed": {"expr": "n / wall", "unit": "op/s"}})

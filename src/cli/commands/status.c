@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/shell_words.h"
+#include "base/units.h"
 #include "base/utf8.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
@@ -75,6 +76,9 @@ static void print_text(const struct run_status *status)
     texts_addf(arena, &lines, "  %s of %s done; %s%s%s", count_text(arena, record->stopped_cases),
                count_of(arena, outline->cases.count, "case"), count_of(arena, status->trials, "trial"),
                statuses.count ? ": " : "", texts_join(arena, &statuses, ", "));
+    if (!status->writer && record_ran_out(record))
+        texts_addf(arena, &lines, "  the budget of %s ended some early; for more, give assay resume a larger --budget",
+                   duration_text(arena, outline->rounds.budget));
     if (status->has_queue && status->queue.running + status->queue.pending)
         texts_addf(arena, &lines, "  %s", queue_describe(&status->queue, arena));
     if (status->lost.count)

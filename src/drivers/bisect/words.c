@@ -89,8 +89,8 @@ static void add_more_time(struct bisect *bisect)
 {
     const struct driver *driver = &bisect->driver;
     bool lacks_budget = driver->is_out_of_budget, has_budget = driver->budget > 0;
-    add_line(bisect, "Use a quieter machine, or allow more time: assay bisect --resume %s%s%s",
-             shell_quote(driver->arena, driver->folder),
+    add_line(bisect, "%s more time: assay bisect --resume %s%s%s",
+             lacks_budget ? "Allow" : "Use a quieter machine, or allow", shell_quote(driver->arena, driver->folder),
              lacks_budget
                  ? ""
                  : arena_printf(driver->arena, " --max-time %.0fs", ceil(driver->plan.outline.rounds.max_time * 4)),

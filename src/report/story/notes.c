@@ -197,6 +197,13 @@ void story_tell_origin(struct story *story)
     story_add(story, BLOCK_FOLD, TONE_PLAIN, "To reproduce");
     const char *line = record_command_line(record, &(struct texts){0}, story->arena);
     story_add(story, BLOCK_COMMAND, TONE_PLAIN, prose_shorten(story->arena, line, 2000));
+    const struct rounds_rule *rule = &record->outline.rounds;
+    if (record->has_new_rounds)
+        story_say(story, BLOCK_ITEM, TONE_FAINT, "Then extended by `assay resume%s%s`",
+                  rule->max && rule->min == rule->max ? arena_printf(story->arena, " --rounds %u", rule->max) : "",
+                  rule->budget > 0
+                      ? arena_printf(story->arena, " --budget %s", duration_text(story->arena, rule->budget))
+                      : "");
     const char *machine = record->outline.origin == ORIGIN_RUN ? describe_machine(story) : NULL;
     if (!story->plan.can_fold)
         story_add(story, BLOCK_ITEM, TONE_FAINT, story_describe_commits(story));
