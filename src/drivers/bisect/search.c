@@ -49,6 +49,7 @@ static bool compare_ends(struct bisect *bisect, struct error *err)
     if (!(seem_same && ends->is_brief) &&
         !(ends->kind == ANSWER_CHANGED && (ends->is_brief || !answer_is_precise(ends))))
         return true;
+    driver_say(&bisect->driver, "  Every step rests on the size of this, so it gets a closer look.");
     struct question question = size_question(bisect, bisect->good, bisect->bad);
     /* The first look may be several times too large. */
     question.level = copysign(seem_same ? log1p(bisect->driver.plan.outline.compare.margin) : BETTING_TIE, ends->gap);
