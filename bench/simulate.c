@@ -491,6 +491,7 @@ static void spend_budget(struct record *record, struct machine *machine, struct 
     struct waiting {
         struct stopper *stopper;
         unsigned rounds;
+        size_t first;
         double to_go;
     } *cases = ARENA_ARRAY(&record->arena, struct waiting, run.cases);
     for (size_t left = run.cases * BUDGET_ROUNDS; left;) {
@@ -503,8 +504,8 @@ static void spend_budget(struct record *record, struct machine *machine, struct 
         one->stopper = one->stopper ?: stopper_new(record, index, &record->arena);
         bool is_open = true;
         for (unsigned more = one->rounds ? 3 : 4; more && left && is_open; more--, left--) {
-            record_round(record, machine, (struct trial){index, .round = ++one->rounds},
-                         random_below(&machine->random, 2), run.effect);
+            one->first = run.has_gate && one->rounds == 1 ? !one->first : random_below(&machine->random, 2);
+            record_round(record, machine, (struct trial){index, .round = ++one->rounds}, one->first, run.effect);
             is_open = stopper_after_round(one->stopper, one->rounds, 0) == STOP_NOT_YET;
         }
         one->to_go = is_open ? stopper_outlook(one->stopper, one->rounds).rounds : INFINITY;
@@ -574,6 +575,8 @@ static const struct few_rounds_column {
     {"+6% found in 40 × 2", {40, 2, 0.06}, geomean_differs, 1},
     {"+3% outside its interval, with a budget", {8, 0, 0.03}, geomean_misses, 0.05},
     {"any false of 8, with a budget", {8, 0}, any_differs, 0.05},
+    {"and a gate", {8, 0, 0, true}, any_differs, 0.05},
+    {"false of 1, with both", {1, 0, 0, true}, any_differs, 0.05},
 };
 
 static bool check_few_rounds(const struct model *model, unsigned runs)

@@ -49,10 +49,9 @@ static bool statistic_can_fire(const struct outline *outline, const struct metri
                       metric->statistic, metric->name, fewest, most);
 }
 
-bool gate_has_few_rounds(const struct outline *outline, bool lacks_time)
+bool gate_has_few_rounds(const struct outline *outline)
 {
-    return outline->compare.has_gate &&
-           (lacks_time || (outline->rounds.max && outline->rounds.max < rounds_for_verdict(outline)));
+    return outline->compare.has_gate && outline->rounds.max && outline->rounds.max < rounds_for_verdict(outline);
 }
 
 bool gate_can_fire(const struct outline *outline, struct error *err)

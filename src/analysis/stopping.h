@@ -46,6 +46,6 @@ unsigned rounds_for_verdict(const struct outline *outline);
 /* Those of them that max_time waits for: it does cut a percentile short. */
 unsigned rounds_despite_max_time(const struct outline *outline);
 /* Whether the gate must do with fewer, and so needs each order as often as its reverse. */
-bool gate_has_few_rounds(const struct outline *outline, bool lacks_time);
+bool gate_has_few_rounds(const struct outline *outline);
 /* A usage error if the outline has a gate that could never fire: nothing compared, or too few rounds. */
 MUST_CHECK bool gate_can_fire(const struct outline *outline, struct error *err);

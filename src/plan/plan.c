@@ -277,11 +277,11 @@ static struct random random_for(const struct plan *plan, size_t case_index, unsi
     return random_stream(plan->outline.seed ^ hash_bytes(str_of(plan->outline.cases.items[case_index].name)), round);
 }
 
-void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, bool lacks_time, size_t *order)
+void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, bool wants_balance, size_t *order)
 {
     size_t count = plan->outline.variants.count;
     bool is_balanced = plan->outline.order == ORDER_MIRROR ||
-                       (outline_is_shuffled(&plan->outline) && gate_has_few_rounds(&plan->outline, lacks_time));
+                       (outline_is_shuffled(&plan->outline) && (wants_balance || gate_has_few_rounds(&plan->outline)));
     bool reverses = is_balanced && round % 2 == 0; /* the round before */
     for (size_t i = 0; i < count; i++)
         order[i] = i;

@@ -73,8 +73,8 @@ struct bindings plan_bindings(const struct plan *plan, size_t case_index, size_t
 
 /* Whether a variant has set-ups and teardowns of its own. A control shares its twin's, except in blocks. */
 bool plan_sets_up(const struct plan *plan, size_t variant_index);
-/* Fills order with the variants' indices. lacks_time: the budget leaves the case too few rounds for a verdict. */
-void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, bool lacks_time, size_t *order);
+/* Fills order with the variants' indices. With wants_balance, an even round reverses the one before. */
+void plan_order_round(const struct plan *plan, size_t case_index, unsigned round, bool wants_balance, size_t *order);
 /* Bytes to add to the environment: the same for all variants in a round, so that one stack alignment cannot decide. */
 size_t plan_env_padding(const struct plan *plan, size_t case_index, unsigned round);
 /* "CASE/VARIANT", leaving out the one that goes without saying. */

@@ -180,10 +180,10 @@ bool budget_allows_round(struct case_run *run)
     return false;
 }
 
-bool budget_rules_out_verdict(const struct case_run *run)
+bool budget_wants_balance(const struct case_run *run)
 {
     const struct runner *runner = run->runner;
-    if (!runner->budget || !run->round)
+    if (!runner->budget || run->round != 1 || !runner->record->outline.compare.has_gate)
         return false;
     double others = 2 * (double)(runner->cases.count - 1) / (double)runner->worker_count;
     return (others + rounds_despite_max_time(&runner->record->outline)) *

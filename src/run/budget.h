@@ -20,9 +20,9 @@ bool budget_is_spent(const struct runner *runner);
 bool budget_begin_turn(struct runner *runner, size_t case_index);
 /* Whether the case may have another round in this pass. It takes constant time, but when it first says no. */
 bool budget_allows_round(struct case_run *run);
-/* Whether the case cannot have the rounds of a verdict, after two for each of the others. False until it has had one.
- */
-bool budget_rules_out_verdict(const struct case_run *run);
+/* Whether the gate needs the other order now: this is the second round, and the case cannot have those of a verdict
+ * after two for each of the others. All later rounds are fair coins again, since a larger budget may follow. */
+bool budget_wants_balance(const struct case_run *run);
 /* In place of recording STOP_BUDGET. */
 void budget_end_turn(struct case_run *run);
 

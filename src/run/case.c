@@ -372,7 +372,7 @@ static bool run_round(struct case_run *run, struct error *err)
     if (is_in_blocks(runner))
         run->order[0] = run->block.items->variant_index;
     else
-        plan_order_round(runner->plan, run->index, round.number, budget_rules_out_verdict(run), run->order);
+        plan_order_round(runner->plan, run->index, round.number, budget_wants_balance(run), run->order);
     for (size_t i = 0; i < run->block.count; i++) {
         struct variant_run *variant = &run->variants[run->order[i]];
         if (!skip_if_sweep_stopped(run, variant, err))

@@ -21,6 +21,11 @@ def suite(assay, ratios, rounds, sleep=0, **more):
             "metrics": {"t": {"unit": "ms"}}, **more}
 
 
+def advised_seconds(run, **where):
+    amount, unit = re.search(r"--budget ([\d.]+)([sm])", one(run.comparisons, metric="t", **where)["advice"]).groups()
+    return float(amount) * {"s": 1, "m": 60}[unit]
+
+
 def stops(run):
     return {case["case"]: case["stopped"] for case in run.cases}
 
@@ -31,7 +36,7 @@ def test_a_hopeless_case_does_not_keep_the_others_from_their_answers(assay, keys
     run = assay.run(suite(assay, ratios, {"budget": "8s", "min_time": 0}, sleep=0.02, **keys))
     assert stops(run) == {"hopeless": "budget", "slower": "decided", "faster": "decided"}
     assert [c["verdict"] for c in run.comparisons if c["metric"] == "t"] == ["inconclusive", "worse", "better"]
-    assert "out of budget (8s for the run)" in run.stdout and re.search(r"--budget \d", " ".join(run.stdout.split()))
+    assert "out of budget (8s for the run)" in run.stdout and advised_seconds(run, case="hopeless") >= 24
 
 
 def test_the_nearest_answer_gets_the_time_and_a_case_is_torn_down_between_its_turns(assay):
@@ -71,7 +76,7 @@ def test_a_larger_budget_goes_on_from_where_the_run_was(assay):
 def test_the_advised_budget_is_enough_and_status_and_report_tell_of_it(assay):
     run = assay.run(suite(assay, {"only": (1.3, 0.01)}, {"budget": "1s"}, sleep=0.3))
     assert "the budget of 1s ended some early" in assay("status", run.folder).stdout
-    assert int(re.search(r"--budget (\d+)s", one(run.comparisons, metric="t")["advice"])[1]) >= 7 * 0.6
+    assert advised_seconds(run) >= 7 * 0.6
     said = " ".join(assay("resume", run.folder, "--budget", "10m").stdout.split())
     assert re.search("Then extended by .?assay resume --budget 10m", said)
     assert "budget" not in assay("status", run.folder).stdout.replace(str(run.folder), "")
@@ -81,9 +86,9 @@ def test_a_gate_gets_both_orders_where_the_budget_rules_a_verdict_out(assay):
     """Such confidence takes more rounds than the budget has."""
     ratios = {f"c{i}": (1.3, 0.001) for i in range(8)}
     spec = suite(assay, ratios, {"budget": "6s"}, sleep=0.1, compare={"confidence": "99.999%"})
-    run = assay.run(spec, "--fail-if-worse", "5%", status=(0, 1, 3))
+    run = assay.run(spec, "--fail-if-worse", "5%", status=(0, 3))
     orders = [[trial["variant"] for trial in select(run.trials, case=name)][:4] for name in ratios]
-    assert all(order[:2] == order[:1:-1] for order in orders if len(order) == 4) and run.trials
+    assert {order[:2] == order[:1:-1] for order in orders if len(order) == 4} == {True}
 
 
 def test_an_interrupted_run_is_unfinished_and_resumes(assay):
