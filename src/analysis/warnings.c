@@ -27,7 +27,7 @@ static const char *const remedies[WARN_COUNT] = {
         "A count knows nothing of cache misses, the kernel or waiting: judge `wall` too, and believe that.",
     [WARN_DRIFT] = "Look for heat, a neighbour or files that pile up; add a warm-up, or reset the state before "
                    "each trial.",
-    [WARN_TWO_MODES] = "The median tells of only one: look for moves between CPUs, which `cpus` prevents, a "
+    [WARN_TWO_MODES] = "No one figure describes both: look for moves between CPUs, which `cpus` prevents, a "
                        "neighbour, or a cache that only sometimes hits.",
     [WARN_STALLS] = "A verdict describes the typical trial: if stalls matter, compare the mean, p95 and max too.",
 };
